@@ -1,0 +1,120 @@
+package redistest
+
+import (
+	"bytes"
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// Proxy is a network between one client and a server, which a test can slow down or break.
+type Proxy struct {
+	Addr string
+
+	delay  atomic.Int64
+	silent atomic.Bool
+	hook   atomic.Pointer[Hook]
+
+	mu    sync.Mutex
+	conns []net.Conn
+}
+
+// Hook sees what a client has written before the server does. It may block, and says what becomes of the reply.
+type Hook func(request []byte) Fate
+
+// Fate is what a proxy does with a request.
+type Fate int
+
+// The fates of a request.
+const (
+	Deliver   Fate = iota
+	LoseReply      // the server runs it, and the client's connection breaks
+)
+
+// NewProxy forwards to a server until the test ends.
+func NewProxy(t testing.TB, server string) *Proxy {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &Proxy{Addr: listener.Addr().String()}
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.HangUp()
+	})
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go p.serve(client, server)
+		}
+	}()
+	return p
+}
+
+// SetDelay adds to the time of every round trip.
+func (p *Proxy) SetDelay(d time.Duration) { p.delay.Store(int64(d)) }
+
+// SetSilent drops everything, without closing connections. One that has lost bytes stays silent for good.
+func (p *Proxy) SetSilent(silent bool) { p.silent.Store(silent) }
+
+// SetHook replaces the hook; nil removes it.
+func (p *Proxy) SetHook(hook Hook) { p.hook.Store(&hook) }
+
+// HangUp closes every connection.
+func (p *Proxy) HangUp() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, conn := range p.conns {
+		_ = conn.Close()
+	}
+	p.conns = nil
+}
+
+func (p *Proxy) serve(client net.Conn, addr string) {
+	defer func() { _ = client.Close() }()
+	server, err := net.Dial("tcp", addr)
+	if err != nil {
+		return
+	}
+	p.mu.Lock()
+	p.conns = append(p.conns, client, server)
+	p.mu.Unlock()
+
+	var losing atomic.Bool
+	go func() {
+		defer func() { _ = server.Close() }()
+		p.pump(client, server, func(request []byte) bool {
+			if hook := p.hook.Load(); hook != nil && *hook != nil && (*hook)(bytes.Clone(request)) == LoseReply {
+				losing.Store(true)
+			}
+			time.Sleep(time.Duration(p.delay.Load()))
+			return true
+		})
+	}()
+	p.pump(server, client, func([]byte) bool { return !losing.Load() })
+}
+
+// pump copies until either side fails or pass refuses.
+func (p *Proxy) pump(from, to net.Conn, pass func([]byte) bool) {
+	buffer := make([]byte, 256<<10)
+	for broken := false; ; {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return
+		}
+		if broken = broken || p.silent.Load(); broken {
+			continue
+		}
+		if !pass(buffer[:n]) {
+			return
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}

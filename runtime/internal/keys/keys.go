@@ -1,0 +1,163 @@
+// Package keys is the layout of a namespace in Redis. It is a stored format: docs/architecture.md describes it.
+package keys
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/base64"
+	"errors"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxNamespace = 100
+	// Longer arguments and scopes are hashed.
+	maxReadableArgs  = 128
+	maxReadableScope = 64
+
+	entryHashBytes = 18
+	// Tags or locks that collide only evict or exclude more than needed, so their hash can be shorter.
+	tagHashBytes = 12
+)
+
+// Space is a namespace.
+type Space struct{ prefix string }
+
+// NewSpace checks the namespace's name.
+func NewSpace(name string) (Space, error) {
+	switch {
+	case name == "":
+		return Space{}, errors.New("the namespace is empty")
+	case !utf8.ValidString(name):
+		return Space{}, errors.New("the namespace is not valid UTF-8")
+	case len(name) > maxNamespace:
+		return Space{}, errors.New("the namespace is longer than 100 bytes")
+	case strings.ContainsAny(name, "{}"):
+		return Space{}, errors.New("the namespace has a brace, which would put all its keys in one cluster slot")
+	case strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
+		return Space{}, errors.New("the namespace has white space or a control character")
+	}
+	return Space{prefix: name + ":"}, nil
+}
+
+// Stem is the part of a key that identifies a method.
+type Stem string
+
+// NewStem tells methods of one name apart by their package's import path.
+func NewStem(name, importPath string) Stem {
+	sum := sha256.Sum256([]byte(importPath + "\x00" + name))
+	return Stem(name + "~" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:6]))
+}
+
+// Scope is the part of a key that identifies a tenant. The zero Scope is for methods without one.
+type Scope string
+
+// NewScope escapes a tenant's name.
+func NewScope(tenant string) Scope {
+	if text := url.QueryEscape(tenant); len(text) <= maxReadableScope {
+		return Scope("@" + text)
+	}
+	return Scope(appendHash([]byte("@="), []byte(tenant), entryHashBytes))
+}
+
+// AppendEntry appends the key of the entry for args, the text of a codec.Key.
+func (s Space) AppendEntry(dst []byte, stem Stem, scope Scope, args []byte, secret bool) []byte {
+	dst = append(append(append(dst, s.prefix...), stem...), scope...)
+	if secret || len(args) > maxReadableArgs {
+		return appendHash(append(dst, '#'), args, entryHashBytes)
+	}
+	return append(dst, args...)
+}
+
+// Tag holds a tag's version. Its arguments are always hashed: a package that evicts a tag cannot know whether another holds them secret.
+func (s Space) Tag(name string, scope Scope, args []byte) string {
+	return s.hashed(name, "~tag", scope, args)
+}
+
+// Lock is the lock of a lock directive.
+func (s Space) Lock(name string, scope Scope, args []byte) string {
+	return s.hashed(name, "~lock", scope, args)
+}
+
+func (s Space) hashed(name, role string, scope Scope, args []byte) string {
+	key := make([]byte, 0, 128)
+	key = append(append(append(append(key, s.prefix...), name...), role...), scope...)
+	return string(appendHash(append(key, '#'), args, tagHashBytes))
+}
+
+// Epoch holds the version that any eviction of the tag name deletes.
+func (s Space) Epoch(name string, scope Scope) string {
+	return s.prefix + name + "~epoch" + string(scope)
+}
+
+// Group holds the version that all of a method's entries depend on.
+func (s Space) Group(stem Stem, scope Scope) string {
+	return s.prefix + string(stem) + "~all" + string(scope)
+}
+
+// Bloom holds a method's Bloom filter.
+func (s Space) Bloom(stem Stem, scope Scope) string {
+	return s.prefix + string(stem) + "~bloom" + string(scope)
+}
+
+// Side is a key that serves another, in the same cluster slot.
+func (s Space) Side(key, role string) string { return s.prefix + "{" + key + "}~" + role }
+
+// Probe is the prefix of keys that are never set, only deleted, to see that a server takes writes.
+func (s Space) Probe() string { return s.prefix + "~probe:" }
+
+// WakeChannel reaches every process that waits for a lock. With a process's id appended, it reaches that one.
+func (s Space) WakeChannel() string { return s.prefix + "~wake:" }
+
+// EvictChannel reaches every process that keeps local copies.
+func (s Space) EvictChannel() string { return s.prefix + "~evict" }
+
+func appendHash(dst, data []byte, size int) []byte {
+	sum := sha256.Sum256(data)
+	return base64.RawURLEncoding.AppendEncode(dst, sum[:size])
+}
+
+// Selection is a set of keys to sweep. It never has the locks of lock directives, nor keys that the application keeps under the same prefix.
+type Selection struct {
+	// Glob is for SCAN, and may match more.
+	Glob  string
+	exact *regexp.Regexp
+}
+
+// Has reports whether key is selected.
+func (sel Selection) Has(key string) bool { return sel.exact.MatchString(key) }
+
+const methodRoles = `[a-z2-7]{6}(~all|~bloom)?`
+
+// Everything selects all entries, versions and filters.
+func (s Space) Everything() Selection {
+	return s.selection("*", `[^:~]+`, methodRoles+`|tag|epoch`)
+}
+
+// OfMethod selects the entries and filters of the methods with this name, in every scope.
+func (s Space) OfMethod(name string) Selection {
+	return s.selection(globEscaper.Replace(name), regexp.QuoteMeta(name), methodRoles)
+}
+
+// OfEpoch selects a tag name's epochs, in every scope.
+func (s Space) OfEpoch(name string) Selection {
+	return s.selection(globEscaper.Replace(name), regexp.QuoteMeta(name), `epoch`)
+}
+
+// OfTag selects a tag name's versions, for all arguments and in every scope.
+func (s Space) OfTag(name string) Selection {
+	return s.selection(globEscaper.Replace(name), regexp.QuoteMeta(name), `tag`)
+}
+
+func (s Space) selection(nameGlob, name, roles string) Selection {
+	return Selection{
+		Glob:  globEscaper.Replace(s.prefix) + nameGlob + "~*",
+		exact: regexp.MustCompile(`^` + regexp.QuoteMeta(s.prefix) + name + `~(` + roles + `)($|[@:#])`),
+	}
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`)
