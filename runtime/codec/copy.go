@@ -1,0 +1,96 @@
+package codec
+
+import (
+	"iter"
+	"maps"
+)
+
+// A generated copier assigns the value, then detaches the copy: it replaces each pointer, slice and map in it with a
+// clone, from the outside in.
+
+// maxCopied bounds the work on a graph whose nodes are reached along many paths. No stored value has as many levels.
+const maxCopied = 1 << 24
+
+// Copier limits the copying of recursive types. Only an argument that is not part of the key can reach a limit, since
+// everything else has been encoded. What is not copied by then stays shared. The zero value is ready to use.
+type Copier struct{ depth, copied int }
+
+// Enter starts one level of a recursive type. If it returns true, the caller detaches the value and calls Leave.
+func (c *Copier) Enter() bool {
+	if c.depth >= MaxDepth || c.copied >= maxCopied {
+		c.copied = maxCopied
+		return false
+	}
+	c.depth++
+	c.copied++
+	return true
+}
+
+// Leave ends the level that Enter started.
+func (c *Copier) Leave() { c.depth-- }
+
+// ClonePointer points *p to a copy of its target, and reports whether it had one.
+func ClonePointer[P ~*T, T any](p *P) bool {
+	if *p == nil {
+		return false
+	}
+	clone := **p
+	*p = &clone
+	return true
+}
+
+// CloneInto points *p, which is not nil, to a copy of its target in spare.
+func CloneInto[P ~*T, T any](p *P, spare *T) {
+	*spare = **p
+	*p = spare
+}
+
+// CloneSlice replaces *s with a copy, and returns its length.
+func CloneSlice[S ~[]T, T any](s *S) int {
+	old := *s
+	if old == nil {
+		return 0
+	}
+	clone := make(S, len(old))
+	copy(clone, old)
+	*s = clone
+	return len(clone)
+}
+
+// ClonePointers replaces *s with a copy that points to copies, all in one array, and returns it.
+func ClonePointers[S ~[]*T, T any](s *S) S {
+	if CloneSlice(s) == 0 {
+		return nil
+	}
+	pointers := *s
+	values := make([]T, len(pointers)-countNils(pointers))
+	for i, p := range pointers {
+		if p != nil {
+			values[0] = *p
+			pointers[i], values = &values[0], values[1:]
+		}
+	}
+	return pointers
+}
+
+// CloneMap replaces *m with a copy.
+func CloneMap[M ~map[K]V, K comparable, V any](m *M) { *m = maps.Clone(*m) }
+
+// CloneEntries replaces *m with a copy, yielding each element for the caller to detach on the way.
+func CloneEntries[M ~map[K]V, K comparable, V any](m *M) iter.Seq[*V] {
+	return func(yield func(*V) bool) {
+		old := *m
+		if old == nil {
+			return
+		}
+		*m = make(M, len(old))
+		var key K
+		var elem V
+		for key, elem = range old {
+			if !yield(&elem) {
+				return
+			}
+			(*m)[key] = elem
+		}
+	}
+}

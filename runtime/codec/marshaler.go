@@ -1,0 +1,101 @@
+package codec
+
+// This file serves types that bring their own encoding: marshalers, protobuf messages and codec functions. That code
+// is not ours, so a panic in it is a failure like any other.
+
+func marshalSafely(marshal func() ([]byte, error)) (data []byte, ok bool) {
+	defer func() { _ = recover() }()
+	data, err := marshal()
+	return data, err == nil
+}
+
+func unmarshalSafely(unmarshal func([]byte) error, data []byte) (ok bool) {
+	defer func() { _ = recover() }()
+	return unmarshal(data) == nil
+}
+
+// IsZero reports whether v is its type's zero value, which many marshalers reject or bring back changed.
+func IsZero[T comparable](v T) bool {
+	var zero T
+	return v == zero
+}
+
+// Marshaled writes what marshal returns.
+func (e *Encoder) Marshaled(marshal func() ([]byte, error)) {
+	if !e.ok() {
+		return
+	}
+	data, ok := marshalSafely(marshal)
+	if !ok {
+		e.fail(ErrMarshaler)
+	}
+	e.Uint(uint64(len(data)))
+	e.Raw(data)
+}
+
+// Marshaled hands what Encoder.Marshaled wrote to unmarshal, which may keep it.
+func (d *Decoder) Marshaled(unmarshal func([]byte) error) {
+	data := d.take(d.Uint())
+	if d.ok() && !unmarshalSafely(unmarshal, d.bytes(data)) {
+		d.fail(ErrMarshaler)
+	}
+}
+
+// Marshaled writes what marshal returns as one part.
+func (k *Key) Marshaled(marshal func() ([]byte, error)) {
+	if !k.ok() {
+		return
+	}
+	data, ok := marshalSafely(marshal)
+	if !ok {
+		k.fail(ErrMarshaler)
+	}
+	writeText(k, data)
+}
+
+// CloneMarshaled rebuilds *p through marshal and unmarshal, which are its methods. If they fail, *p stays as it was.
+func CloneMarshaled[T any](p *T, marshal func() ([]byte, error), unmarshal func([]byte) error) {
+	data, ok := marshalSafely(marshal)
+	if !ok {
+		return
+	}
+	CloneSlice(&data) // marshal may return the value's own memory, and unmarshal may keep it
+	var zero T
+	old := *p
+	if *p = zero; !unmarshalSafely(unmarshal, data) {
+		*p = old
+	}
+}
+
+// WriteWith writes v through the encoding function of a codec directive.
+func WriteWith[T any](e *Encoder, v T, encode func(T) ([]byte, error)) {
+	e.Marshaled(func() ([]byte, error) { return encode(v) })
+}
+
+// ReadWith reads *p through the decoding function of a codec directive.
+func ReadWith[T any](d *Decoder, p *T, decode func([]byte) (T, error)) {
+	d.Marshaled(func(data []byte) (err error) {
+		*p, err = decode(data)
+		return err
+	})
+}
+
+// KeyWith writes v as one part through the encoding function of a codec directive.
+func KeyWith[T any](k *Key, v T, encode func(T) ([]byte, error)) {
+	k.Marshaled(func() ([]byte, error) { return encode(v) })
+}
+
+// CloneWith rebuilds *p through the functions of a codec directive. If they fail, *p stays as it was.
+func CloneWith[T any](p *T, encode func(T) ([]byte, error), decode func([]byte) (T, error)) {
+	CloneMarshaled(p, func() ([]byte, error) { return encode(*p) }, func(data []byte) (err error) {
+		*p, err = decode(data)
+		return err
+	})
+}
+
+// CloneMessage replaces the protobuf message *p with a copy. clone is proto.Clone, which this package must not import.
+func CloneMessage[P ~*T, T, Message any](p *P, clone func(Message) Message) {
+	if *p != nil {
+		*p = any(clone(any((*T)(*p)).(Message))).(*T)
+	}
+}
