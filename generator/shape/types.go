@@ -1,0 +1,172 @@
+package shape
+
+import (
+	"go/token"
+	"go/types"
+	"strings"
+)
+
+// This file answers plain questions about Go types.
+
+var (
+	bytesVar = types.NewParam(token.NoPos, nil, "", types.NewSlice(types.Typ[types.Byte]))
+	errorVar = types.NewParam(token.NoPos, nil, "", types.Universe.Lookup("error").Type())
+
+	marshalSignature   = types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(bytesVar, errorVar), false)
+	unmarshalSignature = types.NewSignatureType(nil, nil, nil, types.NewTuple(bytesVar), types.NewTuple(errorVar), false)
+)
+
+// qualifiedName returns a name such as "net/url.URL", or "" if t is not declared in a package.
+func qualifiedName(t types.Type) string {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || named.Obj().Pkg() == nil {
+		return ""
+	}
+	return named.Obj().Pkg().Path() + "." + named.Obj().Name()
+}
+
+// method finds an exported method of an addressable t, and says whether it comes from an embedded field.
+func method(t types.Type, name string) (signature *types.Signature, promoted bool) {
+	object, index, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	if function, ok := object.(*types.Func); ok {
+		return function.Signature(), len(index) > 1
+	}
+	return nil, false
+}
+
+func hasMethods(t types.Type, names ...string) bool {
+	for _, name := range names {
+		if signature, _ := method(t, name); signature == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// hasOwnMethod ignores a promoted method, which would see only the embedded field.
+func hasOwnMethod(t types.Type, name string, want *types.Signature) bool {
+	signature, promoted := method(t, name)
+	return signature != nil && !promoted && types.Identical(signature, want)
+}
+
+func isMessage(t types.Type) bool {
+	if _, ok := t.Underlying().(*types.Struct); !ok {
+		return false
+	}
+	signature, promoted := method(t, "ProtoReflect")
+	return signature != nil && !promoted && signature.Params().Len() == 0 && signature.Results().Len() == 1 &&
+		qualifiedName(signature.Results().At(0).Type()) == "google.golang.org/protobuf/reflect/protoreflect.Message"
+}
+
+// isTime reports whether t is time.Time or declared over it.
+func isTime(t types.Type) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	return ok && fields.NumFields() > 0 && fields.Field(0).Name() == "wall" && fields.Field(0).Pkg().Path() == "time"
+}
+
+// holds reports whether the memory of t itself, not counting what it points to, has a part that matches. Times and
+// unique handles count as plain values.
+func holds(t types.Type, match func(underlying types.Type) bool) bool {
+	if isTime(t) || qualifiedName(t) == "unique.Handle" {
+		return false
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return t.Len() > 0 && holds(t.Elem(), match)
+	case *types.Struct:
+		for field := range t.Fields() {
+			if holds(field.Type(), match) {
+				return true
+			}
+		}
+		return false
+	default:
+		return match(t)
+	}
+}
+
+// holdsNothing reports whether t is a marker such as noCopy or [0]func().
+func holdsNothing(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return t.Len() == 0
+	case *types.Struct:
+		for field := range t.Fields() {
+			if !holdsNothing(field.Type()) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}
+
+func isFloat(t types.Type) bool {
+	basic, ok := t.(*types.Basic)
+	return ok && basic.Info()&(types.IsFloat|types.IsComplex) != 0
+}
+
+// isImmutable reports whether two copies of a t cannot affect each other.
+func isImmutable(t types.Type) bool {
+	return qualifiedName(t) == decimalType || !holds(t, func(t types.Type) bool {
+		basic, ok := t.(*types.Basic)
+		return !ok || basic.Kind() == types.UnsafePointer
+	})
+}
+
+func comparesByAddress(t types.Type) bool {
+	return holds(t, func(t types.Type) bool {
+		_, ok := t.(*types.Pointer)
+		return ok
+	})
+}
+
+// canName reports whether code in pkg can spell t as it is written.
+func canName(pkg *types.Package, t types.Type) bool {
+	switch t := t.(type) {
+	case interface {
+		Obj() *types.TypeName
+		TypeArgs() *types.TypeList
+	}:
+		for argument := range t.TypeArgs().Types() {
+			if !canName(pkg, argument) {
+				return false
+			}
+		}
+		return canSee(pkg, t.Obj()) && canImport(pkg, t.Obj().Pkg())
+	case *types.Map:
+		return canName(pkg, t.Key()) && canName(pkg, t.Elem())
+	case interface{ Elem() types.Type }:
+		return canName(pkg, t.Elem())
+	case *types.Struct:
+		return canNameAll(pkg, t.NumFields(), t.Field, true)
+	case *types.Interface:
+		return canNameAll(pkg, t.NumMethods(), t.Method, true)
+	case *types.Signature:
+		return canNameAll(pkg, t.Params().Len(), t.Params().At, false) && canNameAll(pkg, t.Results().Len(), t.Results().At, false)
+	}
+	return true
+}
+
+func canNameAll[O types.Object](pkg *types.Package, n int, at func(int) O, namesMatter bool) bool {
+	for i := range n {
+		if namesMatter && !canSee(pkg, at(i)) || !canName(pkg, at(i).Type()) {
+			return false
+		}
+	}
+	return true
+}
+
+func canSee(pkg *types.Package, object types.Object) bool {
+	return object.Exported() || object.Pkg() == nil || object.Pkg().Path() == pkg.Path()
+}
+
+// canImport applies the go command's rule for internal directories.
+func canImport(pkg, other *types.Package) bool {
+	if other == nil {
+		return true
+	}
+	path := "/" + other.Path() + "/"
+	i := strings.LastIndex(path, "/internal/")
+	return i < 0 || i > 0 && strings.HasPrefix("/"+pkg.Path()+"/", path[:i+1])
+}

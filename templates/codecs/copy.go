@@ -1,0 +1,122 @@
+package codecs
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachegen/cachegen/generator/shape"
+)
+
+// Copier returns a func(dst, src *T) for a Value or Copy shape, or nil if assignment copies it.
+func (s *Set) Copier(sh *shape.Shape) jen.Code {
+	if sh.Flat() {
+		return nil
+	}
+	return s.declare("copy", sh, func() jen.Code { return s.copier(s.names.Type(sh.Type), sh, s.detach) })
+}
+
+// StructCopier is Copier for a generated struct.
+func (s *Set) StructCopier(structType jen.Code, fields []Field) jen.Code {
+	sh := structOf(fields)
+	if sh.Flat() {
+		return nil
+	}
+	return jen.Func().Add(s.copier(structType, sh, s.detachInline))
+}
+
+// copier assigns the value, then detaches the copy from the original.
+func (s *Set) copier(t jen.Code, sh *shape.Shape, detach emitter) jen.Code {
+	dst, src := s.parameter("dst"), s.parameter("src")
+	body := one(dst.value().Op("=").Add(src.value()))
+	if sh.Unbounded() {
+		body = append(body, s.local("c").Op(":=").Op("&").Add(s.codec("Copier")).Values())
+	}
+	return jen.Params(jen.List(dst.address(), src.address()).Op("*").Add(t)).Block(append(body, detach(sh, dst)...)...)
+}
+
+// detach replaces all that the variable shares with the value that it was assigned from.
+func (s *Set) detach(sh *shape.Shape, p place) []jen.Code {
+	switch {
+	case sh.Flat():
+		return nil
+	case !hasHelper(sh):
+		return s.detachInline(sh, p)
+	case sh.Unbounded():
+		return one(s.detacher(sh).Call(s.local("c"), p.address()))
+	}
+	return one(s.detacher(sh).Call(p.address()))
+}
+
+func (s *Set) detacher(sh *shape.Shape) *jen.Statement {
+	return s.declare("detach", sh, func() jen.Code {
+		var parameters []jen.Code
+		if sh.Unbounded() {
+			parameters = one(s.local("c").Op("*").Add(s.codec("Copier")))
+		}
+		emit := s.detachInline
+		if sh.Kind == shape.Struct {
+			emit = s.detachFields
+		}
+		return jen.Params(append(parameters, s.local("v").Op("*").Add(s.names.Type(sh.Type)))...).
+			Block(s.guardDepth("c", sh, emit(sh, s.parameter("v")))...)
+	})
+}
+
+// detachFields is the body of a struct's own function, where pointer fields can share an allocation.
+func (s *Set) detachFields(sh *shape.Shape, p place) []jen.Code {
+	shared, statements := s.sharedPointees(sh)
+	for _, field := range sh.Fields {
+		at := p.field(field.Name)
+		if !shared[field.Name] {
+			statements = append(statements, s.detach(field.Shape, at)...)
+			continue
+		}
+		spare := jen.Op("&").Add(s.local("pointees")).Dot("Get").Call().Dot(field.Name)
+		statements = append(statements, when(isNotNil(at), one(s.codec("CloneInto").Call(at.address(), spare)))...)
+	}
+	return statements
+}
+
+func (s *Set) detachInline(sh *shape.Shape, p place) []jen.Code {
+	clone := func(function string, arguments ...jen.Code) jen.Code {
+		return s.codec(function).Call(append(one(p.address()), arguments...)...)
+	}
+	unlessZero := func(clone jen.Code) []jen.Code {
+		if sh.SkipZero {
+			return when(s.isNotZero(p), one(clone))
+		}
+		return one(clone)
+	}
+	switch sh.Kind {
+	case shape.Any:
+		return one(p.value().Op("=").Add(s.local("c")).Dot("Any").Call(p.value()))
+	case shape.BigInt:
+		return one(s.codec("CloneBigInt").Call(s.asBase(sh, p)))
+	case shape.Marshaler:
+		return unlessZero(clone("CloneMarshaled", s.method(sh, p, sh.Marshal), s.method(sh, p, sh.Unmarshal)))
+	case shape.Custom:
+		return unlessZero(clone("CloneWith", s.function(sh.Codec.Encode), s.function(sh.Codec.Decode)))
+	case shape.Message:
+		return one(clone("CloneMessage", s.proto("Clone")))
+	case shape.Pointer:
+		return when(clone("ClonePointer"), s.detach(sh.Elem, p.pointee(sh)))
+	case shape.Array:
+		return s.eachElement(sh, p, p.value(), s.detach, nil)
+	case shape.Bytes, shape.Slice:
+		switch {
+		case sh.Kind == shape.Bytes || sh.Elem.Flat():
+			return one(clone("CloneSlice"))
+		case !isPointerList(sh):
+			return s.eachElement(sh, p, clone("CloneSlice"), s.detach, nil)
+		case sh.Elem.Elem.Flat():
+			return one(clone("ClonePointers"))
+		}
+		return s.eachPointee(sh, p, clone("ClonePointers"), s.detach)
+	case shape.Map:
+		if sh.Elem.Flat() {
+			return one(clone("CloneMap"))
+		}
+		elem := s.variable("elem", p, true)
+		return forRange(elem.text, "", clone("CloneEntries"), s.detach(sh.Elem, elem))
+	}
+	return eachField(sh, p, s.detach)
+}
