@@ -56,13 +56,16 @@ const (
 // ErrInterrupted means that a filter was deleted, or another build was started, while it was being built.
 var ErrInterrupted = errors.New("the Bloom filter's build was interrupted by an eviction or another build")
 
-// Member is the hashes of an entry's key.
-type Member struct{ first, step uint32 }
+// Member is the two hashes of an entry's key. It is never zero.
+type Member uint64
+
+func (m Member) first() uint64 { return uint64(m) >> 32 }
+func (m Member) step() uint64  { return uint64(m) & math.MaxUint32 }
 
 // MemberOf hashes an entry's key.
 func MemberOf(key []byte) Member {
 	sum := sha256.Sum256(key)
-	return Member{binary.BigEndian.Uint32(sum[:]), binary.BigEndian.Uint32(sum[4:]) | 1}
+	return Member(binary.BigEndian.Uint64(sum[:]) | 1)
 }
 
 // Filter names the filter in use and the one being built.
@@ -74,11 +77,11 @@ func At(space keys.Space, key string) Filter { return Filter{Key: key, Next: spa
 func (f Filter) keys(more ...string) []string { return append([]string{f.Key, f.Next}, more...) }
 
 // Add returns a call that adds m to whichever filters exist.
-func (f Filter) Add(m Member) *sender.Call { return addScript.Call(f.keys(), m.first, m.step) }
+func (f Filter) Add(m Member) *sender.Call { return addScript.Call(f.keys(), m.first(), m.step()) }
 
 // Check returns a call whose reply is for [Verdict].
 func (f Filter) Check(m Member, period time.Duration) *sender.Call {
-	return checkScript.Call(f.keys(), m.first, m.step, sender.Millis(period))
+	return checkScript.Call(f.keys(), m.first(), m.step(), sender.Millis(period))
 }
 
 // Verdict reads the reply to Check. Without a reply or a filter, nothing is absent.
@@ -127,7 +130,7 @@ func (b Build) Run(ctx context.Context, s *sender.Sender) error {
 	listed := make([]byte, headerSize+bits/8)
 	err := b.List(func(m Member) {
 		for i := range hashes {
-			at := (uint64(m.first) + i*uint64(m.step)) % bits
+			at := (m.first() + i*m.step()) % bits
 			listed[headerSize+at/8] |= 0x80 >> (at % 8)
 		}
 	})

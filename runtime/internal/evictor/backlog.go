@@ -8,7 +8,11 @@ import (
 	"github.com/cachegen/cachegen/runtime/internal/sender"
 )
 
-const replayInterval = 50 * time.Millisecond
+const (
+	replayInterval = 50 * time.Millisecond
+	// maxBacklog bounds the keys that wait for a replay, and those that wait to be evicted again.
+	maxBacklog = 100_000
+)
 
 // failure is a target in the backlog. Its serial tells it from a later failure of the same key, which an earlier replay does not settle.
 type failure struct {
@@ -51,13 +55,13 @@ func (e *Evictor) keep(failed []Target) {
 	}
 	e.serial++
 	for _, t := range failed {
-		t.Member = nil
+		t.Member = 0
 		t.Announce = t.Announce || e.backlog[t.Key].Announce
 		e.backlog[t.Key] = failure{t, e.serial}
 		if t.After != "" {
 			e.backlog[t.After] = failure{Target{Key: t.After}, e.serial}
 		}
-		if len(e.backlog) > e.MaxBacklog {
+		if len(e.backlog) > maxBacklog {
 			e.overflow()
 		}
 	}
@@ -79,7 +83,7 @@ func (e *Evictor) Repeat(targets []Target, delay time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	due := time.Now().Add(delay)
-	if e.repeatKeys+len(targets) <= e.MaxBacklog {
+	if e.repeatKeys+len(targets) <= maxBacklog {
 		e.repeats = append(e.repeats, repeat{targets, due})
 		e.repeatKeys += len(targets)
 	} else if due.After(e.sweepAt) {

@@ -25,7 +25,7 @@ type Target struct {
 	// Announce tells other processes to drop their local copies.
 	Announce bool
 	// Member, if set, is added to the Bloom filter at Key and After, which is deleted only if that fails.
-	Member *bloom.Member
+	Member bloom.Member
 }
 
 // Config is what an Evictor works with.
@@ -33,8 +33,6 @@ type Config struct {
 	Sender *sender.Sender
 	Space  keys.Space
 	Logger *slog.Logger
-	// MaxBacklog bounds the keys that wait for a replay, and those that wait to be evicted again.
-	MaxBacklog int
 	// Evicted is told of each key after the attempt to delete it, and Swept of each sweep.
 	Evicted func(key string)
 	Swept   func()
@@ -77,7 +75,7 @@ func (e *Evictor) Evict(targets []Target) error {
 
 func (e *Evictor) notify(targets []Target) {
 	for _, t := range targets {
-		if t.Member != nil {
+		if t.Member != 0 {
 			continue
 		}
 		if t.After != "" {
@@ -99,7 +97,7 @@ func (e *Evictor) delete(targets []Target, run func(...*sender.Call)) (failed []
 
 	afters := make(map[string]*sender.Call)
 	for _, t := range targets {
-		if t.After != "" && t.Member == nil && afters[t.After] == nil {
+		if t.After != "" && t.Member == 0 && afters[t.After] == nil {
 			afters[t.After] = sender.Del(t.After)
 			calls = append(calls, afters[t.After])
 		}
@@ -108,8 +106,8 @@ func (e *Evictor) delete(targets []Target, run func(...*sender.Call)) (failed []
 
 	deletes := make([]*sender.Call, len(targets))
 	for i, t := range targets {
-		if t.Member != nil {
-			deletes[i] = bloom.Filter{Key: t.Key, Next: t.After}.Add(*t.Member)
+		if t.Member != 0 {
+			deletes[i] = bloom.Filter{Key: t.Key, Next: t.After}.Add(t.Member)
 		} else {
 			deletes[i] = sender.Del(t.Key)
 		}

@@ -1,0 +1,236 @@
+package cached
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/internal/engine"
+	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/keys"
+	"github.com/cachegen/cachegen/runtime/observe"
+)
+
+// call is the typed side of an engine.Request. Calls are pooled, so that a hit allocates little more than its result.
+type call[O, A, R any] struct {
+	read    *Read[O, A, R]
+	request engine.Request
+	cache   *engine.Cache
+	next    O
+	scope   keys.Scope
+	// batch loads the items in place of the getter.
+	batch batchLoader[R]
+
+	args    []A // by item, like answers
+	answers []answer[R]
+	tagKeys []string
+
+	scratch keyScratch
+	tags    Tags
+	encoder codec.Encoder
+	decoder codec.Decoder
+	copied  R
+}
+
+// answer is what the origin said for one item.
+type answer[R any] struct {
+	kind  entry.Kind
+	value R
+	// omitted tells an id that a batch left out from one that it mapped to nil.
+	omitted bool
+	// A loaded answer has the origin's own error. A decoded one has what is needed to make that again.
+	loaded   bool
+	err      error
+	notFound notFound
+}
+
+func (c *call[O, A, R]) begin(ctx context.Context, origin *Origin[O], name string, scope keys.Scope) bool {
+	c.cache, c.next, c.scope = origin.cache, origin.Next, scope
+	return c.request.Begin(ctx, origin.cache, &c.read.method, name, c, scope) && origin.tx == nil
+}
+
+func (c *call[O, A, R]) allowed(ctx context.Context, args A) bool {
+	return c.read.spec.If == nil || c.read.spec.If(ctx, args)
+}
+
+func (c *call[O, A, R]) entryKey(ctx context.Context, args A) ([]byte, bool) {
+	return c.read.entryKey(ctx, &c.scratch, c.cache.Space(), c.scope, args)
+}
+
+// add makes an item, or reports false if one of its tags cannot be built: nothing could evict it.
+func (c *call[O, A, R]) add(ctx context.Context, key string, args A) bool {
+	first := len(c.tagKeys)
+	if c.read.spec.Policy.Grouped {
+		c.tagKeys = append(c.tagKeys, c.cache.Space().Group(c.read.method.Stem, c.scope))
+	}
+	if c.read.spec.Tags != nil {
+		c.tags.begin(c.cache.Space(), c.scope, c.tagKeys)
+		c.read.spec.Tags(ctx, &c.tags, args)
+		var ok bool
+		if c.tagKeys, ok = c.tags.end(); !ok || len(c.tagKeys)-first > entry.MaxTags {
+			return false
+		}
+	}
+	c.request.Add(key, slices.Clip(c.tagKeys[first:]))
+	c.args, c.answers = append(c.args, args), append(c.answers, answer[R]{})
+	return true
+}
+
+// A call that grew past this many items is left to the garbage collector.
+const maxPooledItems = 1024
+
+func (c *call[O, A, R]) recycle() {
+	if cap(c.args) > maxPooledItems {
+		return
+	}
+	c.request.End()
+	clear(c.args)
+	clear(c.answers)
+	clear(c.tagKeys)
+	var none O
+	c.cache, c.next, c.batch, c.args, c.answers, c.tagKeys = nil, none, nil, c.args[:0], c.answers[:0], c.tagKeys[:0]
+	c.read.calls.Put(c)
+}
+
+// Load implements engine.Source.
+func (c *call[O, A, R]) Load(ctx context.Context, items []int) error {
+	if c.batch != nil {
+		return c.batch.load(ctx, items, c.answers)
+	}
+	spec := &c.read.spec
+	value, err := spec.Load(ctx, c.next, c.args[0])
+	a := answer[R]{value: value, loaded: true, err: err}
+	var failure error
+	if err != nil {
+		a.kind = entry.Null
+		if a.notFound = c.read.classify(err); a.notFound.matches == 0 {
+			failure = err
+		}
+	} else if c.read.isNil(value) {
+		a.kind = entry.Null
+	}
+	c.answers[0] = a
+	return failure
+}
+
+// Encode implements engine.Source.
+func (c *call[O, A, R]) Encode(ctx context.Context, item int) (engine.Answer, bool) {
+	a, spec := &c.answers[item], &c.read.spec
+	encoded := engine.Answer{Kind: a.kind}
+	if a.omitted {
+		return encoded, true
+	}
+	c.encoder.Reset(entry.MaxPayload)
+	if spec.Encode(&c.encoder, &a.value); c.encoder.Err() != nil {
+		return encoded, false
+	}
+	if a.kind != entry.Value {
+		encoded.Payload = string(append(a.notFound.append(nil), c.encoder.Bytes()...))
+		return encoded, len(encoded.Payload) <= entry.MaxPayload
+	}
+	encoded.Payload = string(c.encoder.Bytes())
+	if spec.ResultTags == nil {
+		return encoded, true
+	}
+
+	c.tags.begin(c.cache.Space(), c.scope, nil)
+	spec.ResultTags(ctx, &c.tags, c.args[item], a.value)
+	tags, ok := c.tags.end()
+	slices.Sort(tags)
+	encoded.ResultTags = slices.Compact(tags)
+	return encoded, ok
+}
+
+// Accept implements engine.Source.
+func (c *call[O, A, R]) Accept(item int, kind entry.Kind, payload string) bool {
+	a := &c.answers[item]
+	if *a = (answer[R]{kind: kind}); c.decode(a, payload) {
+		return true
+	}
+	*a = answer[R]{}
+	return false
+}
+
+func (c *call[O, A, R]) decode(a *answer[R], payload string) bool {
+	if a.kind == entry.Absent && payload == "" {
+		a.omitted = true
+		return true
+	}
+	if a.kind != entry.Value {
+		r := entry.Reader{Rest: payload}
+		if a.notFound = readNotFound(&r); r.Failed || !c.read.canRebuild(a.notFound) {
+			return false
+		}
+		payload = r.Rest
+	}
+	c.decoder.Reset(payload)
+	c.read.spec.Decode(&c.decoder, &a.value)
+	return c.decoder.Finish() == nil
+}
+
+// Equal implements engine.Source. Equal answers may differ in their bytes, as maps do.
+func (c *call[O, A, R]) Equal(kind entry.Kind, a, b string) bool {
+	first, second := answer[R]{kind: kind}, answer[R]{kind: kind}
+	return a == b || c.decode(&first, a) && c.decode(&second, b) && reflect.DeepEqual(first, second)
+}
+
+// Fork implements engine.Source.
+func (c *call[O, A, R]) Fork(items []int, detach bool) engine.Source {
+	fork := &call[O, A, R]{read: c.read, cache: c.cache, next: c.next, scope: c.scope, answers: make([]answer[R], len(items))}
+	for _, item := range items {
+		args := c.args[item]
+		if detach {
+			args = c.read.copyArgs(args)
+		}
+		fork.args = append(fork.args, args)
+	}
+	if c.batch != nil {
+		fork.batch = c.batch.fork(items)
+	}
+	return fork
+}
+
+// Lister implements engine.Source.
+func (c *call[O, A, R]) Lister() engine.Lister { return c.read.lister(c.cache, c.next, c.scope) }
+
+// kept is an answer in the local tier.
+type kept[R any] struct {
+	method *engine.Method
+	answer answer[R]
+}
+
+// Snapshot implements engine.Source.
+func (c *call[O, A, R]) Snapshot(item int) any {
+	a := &c.answers[item]
+	k := &kept[R]{method: &c.read.method, answer: answer[R]{kind: a.kind, omitted: a.omitted, notFound: a.notFound}}
+	k.answer.value = c.copyOf(&a.value)
+	return k
+}
+
+// keptLocally returns the local tier's answer for key, which the caller must copy, or nil.
+func (c *call[O, A, R]) keptLocally(ctx context.Context, key []byte) *answer[R] {
+	k, _ := c.request.Local(key).(*kept[R])
+	if k == nil || k.method != &c.read.method || k.answer.kind == entry.Absent && !c.request.Batch {
+		return nil
+	}
+	c.request.Count(ctx, observe.LocalHit, 1)
+	if k.answer.kind != entry.Value {
+		c.request.Count(ctx, observe.NullHit, 1)
+	}
+	return &k.answer
+}
+
+func (c *call[O, A, R]) copyOut(ctx context.Context, a *answer[R], args A) (R, error) {
+	return c.copyOf(&a.value), c.read.errorOf(ctx, args, a.notFound)
+}
+
+// copyOf copies through a field, since a local variable would escape to the heap.
+func (c *call[O, A, R]) copyOf(src *R) (dst R) {
+	if c.read.spec.Copy == nil {
+		return *src
+	}
+	c.read.spec.Copy(&c.copied, src)
+	dst, c.copied = c.copied, dst
+	return dst
+}

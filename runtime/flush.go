@@ -1,0 +1,50 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/internal/evictor"
+	"github.com/cachegen/cachegen/runtime/internal/keys"
+)
+
+// Flush empties the namespace, on every server of a cluster and in every process's memory. It is safe under load: no read that starts
+// after it has returned gets an older entry. It leaves held locks, and keys that are not the cache's. It scans the whole database.
+func (c *Cache) Flush(ctx context.Context) error {
+	return c.engine().Sweep(ctx, c.engine().Space().Everything())
+}
+
+// FlushMethod is Flush for one method, named as in its keys and in Stats: "users.Users.GetByID".
+func (c *Cache) FlushMethod(ctx context.Context, method string) error {
+	return c.engine().Sweep(ctx, c.engine().Space().OfMethod(method))
+}
+
+// Tag names a tag for FlushTag.
+type Tag struct {
+	Name string
+	// Args are the tag's string or integer arguments, as text. Without any, the tag is flushed for all arguments and scopes.
+	Args []string
+	// Scope is what the scope= function returns, or nil for wrappers that have none.
+	Scope *string
+}
+
+// FlushTag is Flush for the entries that have a tag. With Args, it takes constant time.
+func (c *Cache) FlushTag(ctx context.Context, tag Tag) error {
+	space := c.engine().Space()
+	if len(tag.Args) == 0 {
+		return c.engine().Sweep(ctx, space.OfEpoch(tag.Name), space.OfTag(tag.Name))
+	}
+	var scope keys.Scope
+	if tag.Scope != nil {
+		scope = keys.NewScope(*tag.Scope)
+	}
+	var args codec.Key
+	for _, arg := range tag.Args {
+		args.String(arg)
+	}
+	if args.Err() != nil {
+		return errors.Join(errors.New("cachegen: bad tag arguments"), args.Err())
+	}
+	return c.engine().Evict(ctx, "FlushTag", []evictor.Target{c.engine().TagTarget(tag.Name, scope, args.Bytes(), true)})
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/lease"
+	"github.com/cachegen/cachegen/runtime/internal/sender"
+	"github.com/cachegen/cachegen/runtime/observe"
+)
+
+// store ends a fill whose load succeeded.
+func (r *Request) store(ctx context.Context, f *fill) {
+	if f.async && f.claims[0].lease != nil {
+		// Later callers in this process find the flight, and wait for it to land.
+		if f.storing = r.cache.workers.Go(func() { f.store(ctx) }); f.storing {
+			return
+		}
+	}
+	f.store(ctx)
+	if r.tier == nil {
+		return
+	}
+	for n := range f.claims {
+		if c := &f.claims[n]; c.stored {
+			r.keepLocally(c.item, c.entry)
+		}
+	}
+}
+
+func (f *fill) store(ctx context.Context) {
+	refused := 0
+	f.end.Do(func() {
+		refused = f.write()
+		for n := range f.claims {
+			if c := &f.claims[n]; c.flight != nil {
+				f.cache.flights.land(c.flight, outcome{started: f.started, answer: c.answer, fingerprint: f.method.Fingerprint})
+			}
+		}
+	})
+	f.cache.count(ctx, f.counters, observe.RefusedStore, refused, 0)
+}
+
+// write replaces each lock by its entry, and releases the locks that are left. It returns the number of stores that were refused.
+func (f *fill) write() (refused int) {
+	calls := make([]*sender.Call, 0, len(f.claims))
+	var leftover []claim
+	for n := range f.claims {
+		c := &f.claims[n]
+		if c.write = f.writeOf(c); c.write != nil {
+			calls = append(calls, c.write)
+		}
+	}
+	f.cache.sender.Run(context.Background(), calls...)
+	f.renewal.Stop()
+
+	for n := range f.claims {
+		c := &f.claims[n]
+		switch {
+		case c.write == nil || c.fence != "" || c.write.Err() != nil:
+			leftover = append(leftover, *c)
+		case !c.write.OK():
+			refused++
+		}
+		c.stored = c.write != nil && c.write.OK() && c.entry != nil
+	}
+	f.cache.release(leftover)
+	return refused
+}
+
+// writeOf returns the call that stores a claim's entry, or nil if there is nothing to do but to release it.
+func (f *fill) writeOf(c *claim) *sender.Call {
+	if c.lease == nil {
+		return nil
+	}
+	if c.entry != nil && c.entry.Kind != entry.Value && f.method.NullTTL == 0 {
+		c.entry = nil
+	}
+	expected, stored, ttl := c.fence, "", int64(0)
+	if c.entry != nil {
+		fresh, kept := f.method.randomLifetimes(c.entry.Kind)
+		c.entry.Lingers = kept > fresh
+		if fresh != Forever && (c.entry.Lingers || f.method.Local > 0) {
+			c.entry.FreshUntil = f.cache.now().Add(fresh).UnixMilli()
+		}
+		if kept != Forever {
+			ttl = sender.Millis(kept)
+		}
+		stored = c.entry.Marshal(c.key, f.method.Fingerprint)
+	}
+	if c.fence == "" {
+		if stored == "" {
+			return nil
+		}
+		expected = c.lease.Token()
+	}
+	// With nothing to store, the old entry goes: it must not mask a row that is gone.
+	return storeScript.Call([]string{c.key, f.cache.waitersOf(c.key)}, f.cache.space.WakeChannel(), expected, stored, ttl)
+}
+
+// abandon ends a fill without a store, unless it has ended.
+func (f *fill) abandon(o outcome) {
+	f.end.Do(func() {
+		f.renewal.Stop()
+		held := make([]claim, len(f.claims))
+		for n := range f.claims {
+			// The loader may still be writing the other fields.
+			held[n] = claim{key: f.claims[n].key, lease: f.claims[n].lease, flight: f.claims[n].flight}
+		}
+		f.cache.release(held)
+		for _, c := range held {
+			if c.flight != nil {
+				f.cache.flights.land(c.flight, o)
+			}
+		}
+	})
+}
+
+func (f *fill) abandonUnlessStoring() {
+	if !f.storing {
+		f.abandon(outcome{})
+	}
+}
+
+// release gives up the claims' leases and wakes the processes that wait for them. It ignores the caller's context, which may be why.
+func (c *Cache) release(claims []claim) {
+	var held []*lease.Lease
+	var calls []*sender.Call
+	for _, claim := range claims {
+		if claim.lease != nil {
+			held = append(held, claim.lease)
+			calls = append(calls, claim.lease.Release(), wakeScript.Call([]string{claim.key, c.waitersOf(claim.key)}, c.space.WakeChannel()))
+		}
+	}
+	c.sender.Run(context.Background(), calls...)
+	for n, l := range held {
+		if !calls[2*n].Answered() {
+			c.janitor.Abandon(l)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Tx collects what the writes in a transaction owe, for any number of caches.
+type Tx struct {
+	cancel context.CancelCauseFunc
+
+	mu    sync.Mutex
+	ended bool
+	owed  effects
+}
+
+// RunTx is runtime.Cache.Tx.
+func RunTx(ctx context.Context, body func(context.Context) error) (err error) {
+	if outer := TxOf(ctx); outer != nil && outer.take(effects{}) {
+		return body(ctx)
+	}
+
+	inner, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	tx, returned := &Tx{cancel: cancel}, false
+	// A failure evicts too: the body may have committed before it failed.
+	defer func() {
+		tx.mu.Lock()
+		tx.ended = true
+		tx.mu.Unlock()
+		err = lostLock(inner, tx.owed.locks, err)
+		_ = tx.owed.settle(ctx, returned && err == nil) // the backlog has what failed
+	}()
+	err = body(WithTx(inner, tx))
+	returned = true
+	return err
+}
+
+// take makes the effects the transaction's, or reports false if it has ended.
+func (tx *Tx) take(e effects) bool {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if tx.ended {
+		return false
+	}
+	tx.owed.evictions = append(tx.owed.evictions, e.evictions...)
+	tx.owed.locks = append(tx.owed.locks, e.locks...)
+	tx.owed.refills = append(tx.owed.refills, e.refills...)
+	return true
+}
+
+func (tx *Tx) holds(key string) bool {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	return !tx.ended && slices.ContainsFunc(tx.owed.locks, func(l *heldLock) bool { return l.key == key })
+}
