@@ -22,7 +22,7 @@ type describer struct {
 func (d *describer) describe(s *Shape) {
 	if named := s.Declared(); named != nil && (!s.ForTag || s.Recursive) {
 		if number, ok := d.numbers[s]; ok {
-			fmt.Fprintf(d, "#%d", number)
+			fmt.Fprintf(&d.Builder, "#%d", number)
 			return
 		}
 		d.numbers[s] = len(d.numbers)

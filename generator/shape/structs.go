@@ -113,8 +113,9 @@ func (b *builder) classifyAs(s *Shape, t *types.Named) bool {
 		candidates = slices.Clone(marshalers)
 		slices.Reverse(candidates)
 	}
+	// Keys ask for both methods too: a marshaler without an inverse may redact or round.
 	for _, pair := range candidates {
-		if hasOwnMethod(t, pair[0], marshalSignature) && (b.use.inKey() || hasOwnMethod(t, pair[1], unmarshalSignature)) {
+		if hasOwnMethod(t, pair[0], marshalSignature) && hasOwnMethod(t, pair[1], unmarshalSignature) {
 			s.Kind, s.Marshal, s.Unmarshal = Marshaler, pair[0], pair[1]
 			s.immutable = isImmutable(t)
 			// A float would make -0 equal to the zero value. In a tag, a zero is a value like any other.
