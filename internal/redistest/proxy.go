@@ -5,7 +5,6 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
-	"testing"
 	"time"
 )
 
@@ -34,7 +33,7 @@ const (
 )
 
 // NewProxy forwards to a server until the test ends.
-func NewProxy(t testing.TB, server string) *Proxy {
+func NewProxy(t T, server string) *Proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -85,35 +84,45 @@ func (p *Proxy) serve(client net.Conn, addr string) {
 	p.conns = append(p.conns, client, server)
 	p.mu.Unlock()
 
+	// Requests wait in a line of their own, so that a delay slows each of them and not the connection.
+	type request struct {
+		bytes []byte
+		due   time.Time
+	}
+	line := make(chan request, 1024)
 	var losing atomic.Bool
 	go func() {
-		defer func() { _ = server.Close() }()
-		p.pump(client, server, func(request []byte) bool {
-			if hook := p.hook.Load(); hook != nil && *hook != nil && (*hook)(bytes.Clone(request)) == LoseReply {
-				losing.Store(true)
-			}
-			time.Sleep(time.Duration(p.delay.Load()))
+		defer close(line)
+		p.pump(client, func(b []byte) bool {
+			line <- request{bytes.Clone(b), time.Now().Add(time.Duration(p.delay.Load()))}
 			return true
 		})
 	}()
-	p.pump(server, client, func([]byte) bool { return !losing.Load() })
+	go func() {
+		defer func() { _ = server.Close() }()
+		for r := range line {
+			if hook := p.hook.Load(); hook != nil && *hook != nil && (*hook)(r.bytes) == LoseReply {
+				losing.Store(true)
+			}
+			time.Sleep(time.Until(r.due))
+			_, _ = server.Write(r.bytes) // if the server is gone, the other direction notices
+		}
+	}()
+	p.pump(server, func(reply []byte) bool {
+		if losing.Load() {
+			return false
+		}
+		_, err := client.Write(reply)
+		return err == nil
+	})
 }
 
-// pump copies until either side fails or pass refuses.
-func (p *Proxy) pump(from, to net.Conn, pass func([]byte) bool) {
+// pump hands on what it reads, until the connection fails or forward refuses.
+func (p *Proxy) pump(from net.Conn, forward func([]byte) bool) {
 	buffer := make([]byte, 256<<10)
 	for broken := false; ; {
 		n, err := from.Read(buffer)
-		if err != nil {
-			return
-		}
-		if broken = broken || p.silent.Load(); broken {
-			continue
-		}
-		if !pass(buffer[:n]) {
-			return
-		}
-		if _, err := to.Write(buffer[:n]); err != nil {
+		if broken = broken || p.silent.Load(); err != nil || !broken && !forward(buffer[:n]) {
 			return
 		}
 	}

@@ -10,18 +10,27 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"testing"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 )
 
+// T is the part of testing.TB that this package uses, so that the benchmark command can supply it too.
+type T interface {
+	miniredis.Tester
+	Helper()
+	Fatal(args ...any)
+	Errorf(format string, args ...any)
+	Skipf(format string, args ...any)
+	TempDir() string
+}
+
 // Client returns a client of a fresh server.
-func Client(t testing.TB) *redis.Client { return Connect(t, Addr(t)) }
+func Client(t T) *redis.Client { return Connect(t, Addr(t)) }
 
 // Addr starts a fresh server: redis-server if it is installed, else miniredis.
-func Addr(t testing.TB) string {
+func Addr(t T) string {
 	if _, err := exec.LookPath(program()); err == nil {
 		return Start(t).Addr
 	}
@@ -31,7 +40,7 @@ func Addr(t testing.TB) string {
 }
 
 // Connect returns a client with go-redis's default settings, closed with the test.
-func Connect(t testing.TB, addr string) *redis.Client {
+func Connect(t T, addr string) *redis.Client {
 	client := redis.NewClient(&redis.Options{Addr: addr})
 	t.Cleanup(func() { _ = client.Close() })
 	return client
@@ -44,18 +53,18 @@ func program() string { return cmp.Or(os.Getenv("CACHEGEN_REDIS_SERVER"), "redis
 type Server struct {
 	Addr string
 
-	t       testing.TB
+	t       T
 	args    []string
 	process *exec.Cmd
 }
 
 // Start starts a real server with extra arguments, or skips the test if none is installed.
-func Start(t testing.TB, args ...string) *Server {
+func Start(t T, args ...string) *Server {
 	t.Helper()
 	return start(t, "", args)
 }
 
-func start(t testing.TB, config string, args []string) *Server {
+func start(t T, config string, args []string) *Server {
 	t.Helper()
 	if _, err := exec.LookPath(program()); err != nil {
 		t.Skipf("needs a real server, since miniredis cannot do this: %v", err)
@@ -107,20 +116,20 @@ func (s *Server) Freeze() { Pause(s.t, s.process.Process) }
 func (s *Server) Thaw() { Resume(s.t, s.process.Process) }
 
 // Pause stops a process that the test started.
-func Pause(t testing.TB, process *os.Process) { signal(t, "-STOP", process) }
+func Pause(t T, process *os.Process) { signal(t, "-STOP", process) }
 
 // Resume lets a paused process go on.
-func Resume(t testing.TB, process *os.Process) { signal(t, "-CONT", process) }
+func Resume(t T, process *os.Process) { signal(t, "-CONT", process) }
 
 // signal goes through the shell's kill, because Windows has no syscall.SIGSTOP to compile against.
-func signal(t testing.TB, name string, process *os.Process) {
+func signal(t T, name string, process *os.Process) {
 	if out, err := exec.Command("sh", "-c", `kill "$0" "$1"`, name, strconv.Itoa(process.Pid)).CombinedOutput(); err != nil {
 		t.Errorf("kill %s: %v: %s", name, err, out)
 	}
 }
 
 // freePort picks from below the range that the kernel gives to clients, so that no connection takes the port while a server is down.
-func freePort(t testing.TB) string {
+func freePort(t T) string {
 	t.Helper()
 	for range 100 {
 		port := strconv.Itoa(10_000 + rand.N(22_000))
@@ -134,7 +143,7 @@ func freePort(t testing.TB) string {
 }
 
 // Eventually fails the test unless done becomes true within the limit.
-func Eventually(t testing.TB, limit time.Duration, what string, done func() bool) {
+func Eventually(t T, limit time.Duration, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(limit); !done(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {

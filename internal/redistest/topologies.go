@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,12 +16,12 @@ const slotCount = 16384
 type Cluster struct {
 	Primaries []*Server
 
-	t       testing.TB
+	t       T
 	busPort map[*Server]string
 }
 
 // StartCluster starts three primaries, which keep serving their own slots when another is lost.
-func StartCluster(t testing.TB) *Cluster {
+func StartCluster(t T) *Cluster {
 	t.Helper()
 	c := &Cluster{t: t, busPort: make(map[*Server]string)}
 	const primaries = 3
@@ -131,7 +130,7 @@ func (s *Server) await(text string, args ...any) {
 type Failover struct{ Primary, Replica, Sentinel *Server }
 
 // StartFailover returns once the Sentinel could promote the replica.
-func StartFailover(t testing.TB) *Failover {
+func StartFailover(t T) *Failover {
 	t.Helper()
 	f := &Failover{Primary: Start(t, "--repl-diskless-sync-delay", "0")}
 	host, port, _ := net.SplitHostPort(f.Primary.Addr)
