@@ -1,0 +1,79 @@
+package check
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/cachegen/cachegen/generator/directive"
+	"github.com/cachegen/cachegen/generator/load"
+	"github.com/cachegen/cachegen/generator/shape"
+)
+
+// codecs checks the package's codec directives, and those of the packages that
+// its wrappers take directives from. The package's own come first and win.
+func (c *checker) codecs(wrappers []*wrapper) []shape.Codec {
+	sources := []*load.Package{c.pkg}
+	for _, w := range wrappers {
+		for _, m := range w.members {
+			if m.site.pkg != nil && !slices.Contains(sources, m.site.pkg) {
+				sources = append(sources, m.site.pkg)
+			}
+		}
+	}
+	var codecs []shape.Codec
+	var positions []token.Pos
+	for _, source := range sources {
+		for _, file := range source.Files {
+			for _, d := range file.Directives.Codecs {
+				before := len(c.problems.Items)
+				codec, ok := c.checkCodec(site{source, file}, d)
+				if source != c.pkg {
+					// It may be private to its package. If it is needed here, the type is refused.
+					c.problems.Items = c.problems.Items[:before]
+				}
+				if !ok {
+					continue
+				}
+				i := slices.IndexFunc(codecs, func(other shape.Codec) bool { return types.Identical(other.Type, codec.Type) })
+				if i < 0 {
+					codecs, positions = append(codecs, codec), append(positions, d.Pos)
+				} else if source == c.pkg {
+					c.errorf(d.Pos, "%s already has a codec, at %s; keep one", d.Args[0].Text, c.where(positions[i]))
+				}
+			}
+		}
+	}
+	return codecs
+}
+
+func (c *checker) checkCodec(at site, d *directive.Directive) (shape.Codec, bool) {
+	x := c.globalEnv(at).parse(d.Args[0])
+	if x == nil || !x.check(x.root) {
+		return shape.Codec{}, false
+	}
+	if !x.info.Types[x.root].IsType() {
+		c.errorf(d.Args[0].Pos, "%s is not a type; write //cache:codec Type Encode Decode", d.Args[0].Text)
+		return shape.Codec{}, false
+	}
+	t, bytes := x.info.TypeOf(x.root), types.NewSlice(types.Universe.Lookup("byte").Type())
+	codec := shape.Codec{
+		Type:   t,
+		Encode: c.codecFunc(at, d.Args[1], funcType(t, bytes, errorType)),
+		Decode: c.codecFunc(at, d.Args[2], funcType(bytes, t, errorType)),
+	}
+	return codec, codec.Encode != nil && codec.Decode != nil
+}
+
+func (c *checker) codecFunc(at site, word directive.Word, want types.Type) *types.Func {
+	expr := c.globalEnv(at).value(word, want, "codec")
+	if expr == nil {
+		return nil
+	}
+	fn, ok := expr.Code[0].Object.(*types.Func)
+	if !ok || len(expr.Code) > 1 {
+		c.errorf(word.Pos, "%s is not a package-level function; declare a %s", word.Text, c.typeName(want))
+		return nil
+	}
+	return fn
+}

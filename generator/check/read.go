@@ -1,0 +1,264 @@
+package check
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"slices"
+	"time"
+
+	"github.com/cachegen/cachegen/generator/directive"
+	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/shape"
+)
+
+const (
+	defaultTTL    = time.Minute
+	defaultJitter = 0.1
+	maxNullTTL    = time.Minute // of the default
+)
+
+func (m *method) checkGet() {
+	d := m.directive(directive.Get)
+	if d == nil {
+		return
+	}
+	if !m.returnsData(d.Pos) {
+		m.abandon()
+		return
+	}
+	m.newRead(d, m.Params, m.Results, -1)
+	m.checkNotFound()
+	m.checkStaleness()
+	m.checkBloom()
+}
+
+// outParameters are the names that a parameter to be filled in goes by.
+var outParameters = []string{"dest", "dst", "out", "into", "result", "results"}
+
+// returnsData refuses methods whose answer is not, or not only, their results.
+func (m *method) returnsData(pos token.Pos) bool {
+	for _, param := range m.Params {
+		isOut := len(m.Results) == 0 || slices.Contains(outParameters, param.Name)
+		if isOut && (is[*types.Pointer](param.Type) || is[*types.Interface](param.Type)) {
+			m.errorf(pos, "%s seems to answer through its parameter %s, which a hit would leave unfilled; return the value instead, or mark the method //cache:pass",
+				m.Name, param.Name)
+			return false
+		}
+	}
+	if len(m.Results) == 0 {
+		m.errorf(pos, "%s returns nothing to cache; return the value, or mark the method //cache:pass", m.Name)
+		return false
+	}
+	if i := slices.IndexFunc(m.Results, isStream); i >= 0 {
+		m.errorf(pos, "%s returns the stream %s, which can be read only once; return a slice, or mark the method //cache:pass",
+			m.Name, m.w.typeName(m.Results[i]))
+		return false
+	}
+	return true
+}
+
+// newRead checks what get and batch have in common. In a batch, params[perID]
+// is one id.
+func (m *method) newRead(d *directive.Directive, params []model.Param, results []types.Type, perID int) {
+	m.settings = m.settingsOf(d)
+	m.Read = &model.Read{
+		Params: params, Types: results,
+		TTL:       m.settings.duration("ttl", defaultTTL),
+		Local:     m.settings.duration("local", 0),
+		Jitter:    m.settings.share("jitter", defaultJitter),
+		Secret:    m.settings.get("secret") != nil,
+		NilIsNull: is[*types.Pointer](results[0]),
+	}
+	m.Read.NullTTL = m.settings.duration("nullttl", max(min(m.Read.TTL/5, maxNullTTL).Truncate(time.Millisecond), time.Millisecond))
+	m.Evictor = m.w.addMethod(d.Pos, "Evict", m.Name, m.fn.Exported())
+	m.w.reads = append(m.w.reads, m)
+	m.nameEntries(d.Pos)
+	for _, result := range results {
+		value, refusal := m.w.shapes.Value(result)
+		if refusal != nil {
+			m.errorf(d.Pos, "the result of %s cannot be kept exactly: %s", m.Name, explain(refusal))
+		}
+		m.Read.Results = append(m.Read.Results, value)
+	}
+	m.ignored = m.ignoredParams(params)
+	m.checkCondition(perID)
+	m.checkKey(d.Pos, perID)
+	m.checkTags(perID)
+}
+
+func explain(refusal *shape.Refusal) string {
+	return refusal.Path + ": " + refusal.Reason + "; " + refusal.Remedy
+}
+
+// envFor gives the names that an option of a read may use.
+func (m *method) envFor(s *setting, perID int) *env {
+	e := m.w.globalEnv(s.site)
+	e.method, e.params, e.perID = m, m.Read.Params, perID
+	e.noResult = s.Name.Text + "= is evaluated before there is a result"
+	e.inherited = !s.own()
+	return e
+}
+
+func (m *method) checkCondition(perID int) {
+	s := m.settings.get("if")
+	if s == nil {
+		return
+	}
+	condition := m.envFor(s, perID).value(s.Value, types.Typ[types.Bool], "if")
+	if condition == nil {
+		return
+	}
+	m.Read.If = slices.Concat(condition.Guards, []model.Code{condition.Code})
+	m.Read.Condition = condition.Source
+}
+
+func (m *method) checkTags(perID int) {
+	seen := map[string]bool{}
+	for _, s := range m.settings.all("tags") {
+		for _, item := range s.Items {
+			e := m.envFor(s, perID)
+			e.result = m.Read.Types[0]
+			x, call := e.call(item, "tag")
+			if call == nil || !m.w.checkTagName(item, call.Name, "") {
+				continue
+			}
+			use := m.w.useTag(item.Pos, call.Name, attaches)
+			if !x.tagArguments(call) {
+				continue
+			}
+			if i := m.firstIgnored(call.Exprs()); i >= 0 {
+				m.errorf(item.Pos, "tag %s uses %s, which ignore= leaves out of the key, so one entry would have several tags; take it out of ignore=",
+					call.Name, m.Read.Params[i].Name)
+			}
+			use.call, use.params = call, m.Read.Params
+			if text := canonicalCall(call); !seen[text] {
+				seen[text] = true
+				m.Read.Tags = append(m.Read.Tags, call)
+			}
+		}
+	}
+}
+
+func (m *method) checkNullTTL() {
+	if m.Read.HasNulls() || m.Read.Batched {
+		return
+	}
+	if s := m.settings.get("nullttl"); s.own() && s.Duration > 0 && m.settings.get("notfound") == nil {
+		m.errorf(s.Name.Pos, "nullttl has no effect, since %s cannot say that there is no such row; add notfound=, or remove it", m.Name)
+	}
+}
+
+// checkStaleness refuses an option that cannot take effect where it was asked
+// for, and drops a default that does not suit the method.
+func (m *method) checkStaleness() {
+	read, ttl := m.Read, m.settings.get("ttl")
+	enable := func(name, obstacle string, obstacleDepth int) time.Duration {
+		s := m.settings.get(name)
+		switch {
+		case s == nil || s.Duration == 0:
+		case read.TTL == model.Forever:
+			if s.depth <= ttl.depth {
+				m.errorf(s.Name.Pos, "%s has no effect with ttl=forever; give ttl a duration", name)
+			}
+		case obstacle != "":
+			if s.depth <= obstacleDepth {
+				m.errorf(s.Name.Pos, "%s has no effect, since %s; remove it", name, obstacle)
+			}
+		default:
+			return s.Duration
+		}
+		return 0
+	}
+	read.Stale = enable("stale", "", 0)
+	switch {
+	case !m.ReturnsErr:
+		enable("staleiferror", m.Name+" returns no error", 0)
+	case read.Stale == model.Forever:
+		enable("staleiferror", "stale=forever already serves the entry for good", m.settings.get("stale").depth)
+	default:
+		read.StaleIfError = enable("staleiferror", "", 0)
+	}
+}
+
+// finishRead settles what depends on the writes.
+func (m *method) finishRead() {
+	read := m.Read
+	if read == nil {
+		return
+	}
+	m.checkNullTTL()
+	if read.Bloom != nil && !m.targeted && !m.w.tags.mayMention(m.Name) {
+		m.errorf(m.settings.get("bloom").Name.Pos,
+			"no write targets %s, so its Bloom filter would refuse new rows; add //cache:evict %[1]s(...) to each method that creates one", m.Name)
+	}
+	if read.Stale > 0 || m.refilled {
+		m.copyArguments()
+	}
+	if !slices.Contains(read.Results, nil) {
+		read.Fingerprint = fingerprint(read)
+	}
+}
+
+// copyArguments prepares for a load that runs after the caller has returned.
+func (m *method) copyArguments() {
+	pos := m.settings[0].Pos
+	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
+	for i, param := range m.Read.Params {
+		if isDatabaseHandle(param.Type) {
+			if m.ignored[i] {
+				m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name,
+					choose(m.refilled, "use evict instead of put", "set stale=off"))
+			}
+			continue
+		}
+		copied, refusal := m.w.shapes.Copy(param.Type)
+		// What does not affect the result, such as a logger, may be shared.
+		if refusal != nil && !m.ignored[i] && !m.keyRefused {
+			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, choose(m.refilled, "put", "stale="), explain(refusal))
+		}
+		m.Read.Copies[i] = copied
+	}
+}
+
+func choose(condition bool, then, otherwise string) string {
+	if condition {
+		return then
+	}
+	return otherwise
+}
+
+// An entryName is a claim on the readable part of a key.
+type entryName struct {
+	name, method string
+	pos          token.Pos
+}
+
+func (m *method) nameEntries(pos token.Pos) {
+	label := m.w.model.Label + "." + m.Name
+	if s := m.settings.get("name"); s != nil {
+		m.Read.Name = s.Value.Text
+		m.w.entryNames = append(m.w.entryNames, entryName{s.Value.Text, label, s.Value.Pos})
+		return
+	}
+	m.Read.Name, m.Read.Package = label, m.w.pkg.Path
+	if len(label) > directive.MaxNameLength {
+		m.errorf(pos, "the name of this method's keys has %d bytes and the limit is %d; choose a shorter one with name=", len(label), directive.MaxNameLength)
+	}
+}
+
+// checkEntryNames refuses two methods that would read each other's entries.
+func checkEntryNames(checkers []*checker) {
+	first := map[string]entryName{}
+	for _, c := range checkers {
+		slices.SortStableFunc(c.entryNames, func(a, b entryName) int { return cmp.Compare(a.pos, b.pos) })
+		for _, claim := range c.entryNames {
+			if other, taken := first[claim.name]; taken {
+				c.errorf(claim.pos, "%s and %s (%s) both have name=%s and would share entries; give each its own name",
+					claim.method, other.method, c.where(other.pos), claim.name)
+				continue
+			}
+			first[claim.name] = claim
+		}
+	}
+}

@@ -1,0 +1,199 @@
+package check
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/cachegen/cachegen/generator/diag"
+	"github.com/cachegen/cachegen/generator/directive"
+	"github.com/cachegen/cachegen/generator/load"
+	"github.com/cachegen/cachegen/generator/model"
+)
+
+// A wrapper is an interface with a wrap directive, being checked.
+type wrapper struct {
+	*checker
+	decl    annotatedType
+	model   *model.Wrapper
+	members []member
+	layers  []annotatedType // decl, and the wrapped interfaces that it embeds
+
+	methods []*method
+	byName  map[string]*method
+	reads   []*method
+	added   map[string]bool // names of the methods that the wrapper adds
+	shared  map[string]bool
+	tagUses []*tagUse
+}
+
+func (c *checker) newWrapper(file *load.File, decl *directive.Type) *wrapper {
+	name := decl.Spec.Name
+	object, _ := c.pkg.Types.Scope().Lookup(name.Name).(*types.TypeName)
+	if object == nil || object.Pos() != name.Pos() {
+		c.errorf(name.Pos(), "%s does not name this type; give the interface a name of its own", name.Name)
+		return nil
+	}
+	sets := methodSets{checker: c, known: map[*types.Interface][]member{}}
+	w := &wrapper{
+		checker: c, decl: annotatedType{site{c.pkg, file}, decl}, members: sets.of(object.Type()),
+		byName: map[string]*method{}, added: map[string]bool{}, shared: map[string]bool{},
+	}
+	iface, isInterface := object.Type().Underlying().(*types.Interface)
+	switch {
+	case c.reportTypeErrors(decl.Spec):
+	case !isInterface && object.Type().Underlying() != types.Typ[types.Invalid]:
+		c.errorf(decl.Wrap.Pos, "%s is not an interface; declare an interface with its methods and wrap that", name.Name)
+	case decl.Spec.TypeParams != nil:
+		c.errorf(decl.Wrap.Pos, "%s is generic; wrap an interface that embeds it with type arguments", name.Name)
+	case isInterface && !iface.IsMethodSet():
+		c.errorf(decl.Wrap.Pos, "%s is a type constraint; wrap an interface that has only methods", name.Name)
+	case sets.invalid:
+		c.errorf(name.Pos(), "%s depends on a type that does not compile%s", name.Name, c.likelyCause())
+	case len(w.members) == 0:
+		c.errorf(decl.Wrap.Pos, "%s has no methods; add one, or remove the directive", name.Name)
+	default:
+		w.model = &model.Wrapper{Interface: object, Label: c.pkg.Types.Name() + "." + name.Name}
+		w.chooseNames()
+		return w
+	}
+	return nil
+}
+
+// reportTypeErrors reports the errors inside a declaration. Those elsewhere in
+// the package are not the generator's concern.
+func (c *checker) reportTypeErrors(decl ast.Node) (found bool) {
+	for _, err := range c.pkg.TypeErrors {
+		if decl.Pos() <= err.Pos && err.Pos < decl.End() && err.Msg[0] != '\t' {
+			c.errorf(err.Pos, "%s; the interface must compile before it can be wrapped", oneLine(err.Msg))
+			found = true
+		}
+	}
+	return found
+}
+
+// likelyCause ends a message about an invalid type.
+func (c *checker) likelyCause() string {
+	if len(c.pkg.TypeErrors) == 0 {
+		return "; run go build to find the cause"
+	}
+	first := c.pkg.TypeErrors[0]
+	return "; fix the package's errors, starting at " + c.where(first.Pos) + ": " + oneLine(first.Msg)
+}
+
+func (w *wrapper) chooseNames() {
+	name := model.Capitalize(w.model.Interface.Name())
+	w.model.Type, w.model.Constructor = "cached"+name, "newCached"+name
+	if w.model.Interface.Exported() {
+		w.model.Type, w.model.Constructor = "Cached"+name, "NewCached"+name
+	}
+	for _, generated := range []string{w.model.Type, w.model.Constructor} {
+		if pos, taken := w.declared[generated]; taken {
+			w.errorf(w.decl.Wrap.Pos, "the wrapper needs the name %s, which is declared at %s; rename or remove that", generated, w.where(pos))
+		}
+		w.declared[generated] = w.decl.Wrap.Pos
+	}
+}
+
+// addMethod names a method that the wrapper has beyond the interface's.
+func (w *wrapper) addMethod(pos token.Pos, prefix, subject string, exported bool) string {
+	name := prefix + model.Capitalize(subject)
+	if !exported {
+		name = model.Unexport(prefix) + model.Capitalize(subject)
+	}
+	if w.byName[name] != nil || w.added[name] {
+		w.errorf(pos, "the wrapper would have two methods called %s, since it adds one for %s; rename one of them", name, subject)
+	}
+	w.added[name] = true
+	return name
+}
+
+// check works in passes, because a method may refer to one declared after it.
+func (w *wrapper) check() {
+	w.checkWrapOptions()
+	for _, member := range w.members {
+		m := w.newMethod(member)
+		w.methods = append(w.methods, m)
+		w.byName[m.Name] = m
+		w.model.Methods = append(w.model.Methods, m.Method)
+	}
+	for _, pass := range []func(*method){
+		(*method).checkGet, (*method).checkBatch, (*method).checkWrite, (*method).finishRead, (*method).checkLeaks,
+	} {
+		for _, m := range w.methods {
+			if !m.broken {
+				pass(m)
+			}
+		}
+	}
+	w.checkDefaultIgnores()
+	w.addTagEvictions()
+}
+
+func (w *wrapper) checkWrapOptions() {
+	w.layers = []annotatedType{w.decl}
+	for _, member := range w.members {
+		for _, outer := range member.defaults {
+			if !slices.Contains(w.layers, outer) {
+				w.layers = append(w.layers, outer)
+			}
+		}
+		if member.directives != nil && member.site.pkg != w.pkg {
+			w.adoptProblems(member)
+		}
+	}
+	for _, layer := range w.layers {
+		if layer.Wrap.Broken && layer.pkg != w.pkg {
+			w.problems.Items = append(w.problems.Items, layer.pkg.Problems.Items...)
+		}
+		if shared := layer.Wrap.Options["shared"]; shared != nil {
+			for _, tag := range shared.Items {
+				w.shared[tag.Text] = true
+				w.tags.share(tag, layer == w.decl)
+			}
+		}
+		option := layer.Wrap.Options["scope"]
+		if option == nil {
+			continue
+		}
+		scope := w.globalEnv(layer.site).value(option.Value, funcType(w.contextType(), types.Typ[types.String], errorType), "scope")
+		switch {
+		case scope == nil:
+		case w.model.Scope == nil:
+			w.model.Scope = scope
+		case canonical(scope.Code) != canonical(w.model.Scope.Code):
+			w.errorf(w.decl.Wrap.Pos, "%s has scope=%s but embeds %s, which has scope=%s; use one scope function for both",
+				w.model.Interface.Name(), w.model.Scope.Source, layer.Spec.Name.Name, scope.Source)
+		}
+	}
+}
+
+// adoptProblems reports the malformed directives of another package, since they
+// would otherwise be left out of this wrapper in silence.
+func (w *wrapper) adoptProblems(m member) {
+	if slices.ContainsFunc(m.directives, func(d *directive.Directive) bool { return d.Broken }) {
+		w.problems.Items = append(w.problems.Items, m.site.pkg.Problems.Items...)
+	}
+}
+
+// checkDefaultIgnores reports a name in wrap's ignore= that no method has.
+func (w *wrapper) checkDefaultIgnores() {
+	option := w.decl.Wrap.Options["ignore"]
+	if option == nil {
+		return
+	}
+	names := map[string]bool{}
+	for _, m := range w.methods {
+		for i, param := range m.Params {
+			names[param.Name], names[positionalName(i)] = true, true
+		}
+	}
+	for _, item := range option.Items {
+		if !names[item.Text] {
+			w.errorf(item.Pos, "no method of %s has a parameter %s; %s", w.model.Interface.Name(), item.Text,
+				diag.Remedy(item.Text, maps.Keys(names), "remove it from ignore="))
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Text returns the report for a terminal.
+func (r *Report) Text() string {
+	var p page
+	for i, w := range r.Wrappers {
+		if i > 0 {
+			p.line("")
+		}
+		p.wrapper(w)
+	}
+	return p.String()
+}
+
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) { p.WriteString(fmt.Sprintf(format, args...) + "\n") }
+
+// row writes a labelled line, unless there is nothing to say.
+func (p *page) row(label string, values ...string) {
+	if value := strings.Join(values, ", "); value != "" {
+		p.line("    %-11s %s", label, value)
+	}
+}
+
+func (p *page) wrapper(w *Wrapper) {
+	p.line("%s (%s)", w.Interface, w.Package)
+	if w.Scope != "" {
+		p.line("  scope %s", w.Scope)
+	}
+	for _, read := range w.Reads {
+		p.read(w, read)
+	}
+	for _, write := range w.Writes {
+		p.line("\n  write %s", write.Method)
+		if write.Tx {
+			p.row("tx", "evictions wait for the end of the transaction")
+		}
+		p.row("locks", write.Locks...)
+		for _, target := range write.Targets {
+			reads := strings.Join(w.shorten(target.Reads), ", ")
+			if reads == "" {
+				reads = "no read in these packages"
+			}
+			p.row(target.verb(), target.label()+" -> "+reads)
+		}
+	}
+	if w.Passes != nil {
+		p.line("\n  pass %s", strings.Join(w.Passes, ", "))
+	}
+}
+
+func (p *page) read(w *Wrapper, read *Read) {
+	if read.Batch {
+		p.line("\n  batch %s", read.Method)
+	} else {
+		p.line("\n  get %s", read.Method)
+	}
+	if read.Of != "" {
+		p.row("entries", "those of "+read.Of)
+	} else {
+		p.row("key", read.keyShape())
+		p.row("if", read.If)
+		p.row("lifetime", read.lifetimes()...)
+		p.row("bloom", read.Bloom)
+		p.row("tags", read.Tags...)
+	}
+	if read.Nulls == nil {
+		p.row("null", "not cached")
+	} else {
+		p.row("null", read.NullTTL+" for "+strings.Join(read.Nulls, ", "))
+	}
+	p.row("evicted by", w.shorten(read.EvictedBy)...)
+	for _, warning := range read.Warnings {
+		p.row("warning", warning.Message)
+	}
+}
+
+// shorten leaves the interface out of the names of its own methods.
+func (w *Wrapper) shorten(methods []string) []string {
+	var short []string
+	for _, method := range methods {
+		short = append(short, strings.TrimPrefix(method, w.Interface+"."))
+	}
+	return short
+}
+
+func (r *Read) keyShape() string {
+	shape := r.Name
+	for _, part := range r.Key {
+		shape += ":<" + part.Expr + " " + part.Type + ">"
+	}
+	if r.Secret {
+		shape += ", hashed"
+	}
+	return shape
+}
+
+func (r *Read) lifetimes() []string {
+	all := []string{r.TTL}
+	if r.TTL != "forever" && r.Jitter != "0%" {
+		all[0] += " + up to " + r.Jitter
+	}
+	for _, extra := range [][2]string{{"stale", r.Stale}, {"stale if error", r.StaleIfError}, {"local", r.Local}} {
+		if extra[1] != "" {
+			all = append(all, extra[0]+" "+extra[1])
+		}
+	}
+	return all
+}
+
+func (t *Target) verb() string {
+	if t.Put {
+		return "puts"
+	}
+	return "evicts"
+}
+
+func (t *Target) label() string {
+	if t.Kind == "all" {
+		return "all of " + t.Expr
+	}
+	return t.Expr
+}

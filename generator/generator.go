@@ -1,0 +1,92 @@
+// Package generator makes cached wrappers from //cache: directives.
+//
+// Its stages are packages: load finds and type-checks source, directive parses
+// the comments, check holds them against the types and builds the model, and
+// templates turns the model into Go. It writes no file and prints nothing.
+package generator
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cachegen/cachegen/generator/check"
+	"github.com/cachegen/cachegen/generator/diag"
+	"github.com/cachegen/cachegen/generator/load"
+	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/templates"
+)
+
+// Config selects the packages to generate for.
+type Config struct {
+	Dir      string   // where the go command runs; "" for the current directory
+	Tags     string   // as for go build -tags
+	Patterns []string // as for go build; none means "."
+}
+
+// A Result is what a run found. A package with problems has nothing else in it.
+type Result struct {
+	Packages []*model.Package
+	Files    []File            // by path
+	Problems []diag.Diagnostic // sorted
+}
+
+// Generate works out every output file. Its error is a failure to load the
+// packages at all; mistakes in them are the result's Problems.
+func Generate(config Config) (*Result, error) { return run(config, true) }
+
+// Describe is Generate without the Files.
+func Describe(config Config) (*Result, error) { return run(config, false) }
+
+func run(config Config, render bool) (*Result, error) {
+	patterns := config.Patterns
+	if len(patterns) == 0 {
+		patterns = []string{"."}
+	}
+	program, err := load.Load(load.Config{Dir: config.Dir, Tags: config.Tags}, patterns)
+	if err != nil {
+		return nil, err
+	}
+	checked := check.Program(program)
+	if err := program.Err(); err != nil {
+		return nil, err
+	}
+
+	result := &Result{}
+	files := make([][]File, len(checked))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, pkg := range checked {
+		if problems := slices.Concat(pkg.Problems, obstacles(pkg)); len(problems) > 0 {
+			result.Problems = append(result.Problems, problems...)
+			continue
+		}
+		if len(pkg.Model.Files) > 0 {
+			result.Packages = append(result.Packages, pkg.Model)
+		}
+		if render {
+			group.Go(func() error {
+				texts, err := templates.Render(pkg.Model)
+				files[i] = outputs(pkg.Source, texts)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	result.Files = slices.SortedFunc(slices.Values(slices.Concat(files...)), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	result.Problems = diag.Sorted(result.Problems)
+	if len(result.Packages)+len(result.Files)+len(result.Problems) == 0 && !slices.ContainsFunc(program.Roots, wrapsInOtherBuilds) {
+		result.Problems = []diag.Diagnostic{{
+			Message: "no interface in " + strings.Join(patterns, " ") + " has a //cache:wrap directive; write one on the line above an interface",
+		}}
+	}
+	return result, nil
+}
+
+func wrapsInOtherBuilds(pkg *load.Package) bool {
+	return slices.ContainsFunc(pkg.Inactive, func(file *load.File) bool { return file.Directives.Wraps() })
+}

@@ -1,0 +1,85 @@
+package model
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/cachegen/cachegen/generator/shape"
+)
+
+// Code is Go source with holes for the names that the output file chooses.
+type Code []Token
+
+// A Token is literal text or one hole.
+type Token struct {
+	Kind   TokenKind
+	Text   string       // of Text
+	Index  int          // of Argument, in the parameters; of Element, in the loops
+	Object types.Object // of Global
+}
+
+// TokenKind says what a Token stands for.
+type TokenKind int
+
+// The kinds of token.
+const (
+	Text     TokenKind = iota
+	Argument           // a parameter
+	Context            // ctx
+	Result             // ret
+	Element            // each(x)
+	Global             // a package-level name, of any package
+)
+
+// Uses reports whether the code has a token of the kind.
+func (c Code) Uses(kind TokenKind) bool {
+	return slices.ContainsFunc(c, func(t Token) bool { return t.Kind == kind })
+}
+
+// An Expr is a type-checked expression.
+type Expr struct {
+	Source string // as written
+	Code   Code
+	Guards []Code // conditions, in order, without which Code would panic
+	Type   types.Type
+}
+
+// A Part is an expression that goes into a key, or a getter's argument.
+type Part struct {
+	*Expr
+	Shape *shape.Shape // nil for a getter's argument
+}
+
+// A Call is name(args): a tag, a lock or a getter's entry. With loops, it
+// stands for one of those for each element.
+type Call struct {
+	Name   string
+	Source string
+	Loops  []Loop
+	Args   []Part
+	Spread bool // the last argument is followed by ...
+}
+
+// A Loop is one each(x).
+type Loop struct {
+	Over *Expr
+	Keys bool   // of a map, as opposed to the elements of a slice
+	Name string // a fitting name for one element
+}
+
+// Exprs returns the expressions of the loops and then of the arguments.
+func (c *Call) Exprs() []*Expr {
+	var all []*Expr
+	for _, loop := range c.Loops {
+		all = append(all, loop.Over)
+	}
+	for _, arg := range c.Args {
+		all = append(all, arg.Expr)
+	}
+	return all
+}
+
+// Uses reports whether any of the call's expressions has a token of the kind.
+func (c *Call) Uses(kind TokenKind) bool {
+	return slices.ContainsFunc(c.Exprs(), func(e *Expr) bool { return e.Code.Uses(kind) })
+}

@@ -1,0 +1,168 @@
+// Package model describes the wrappers to generate, once every directive has
+// been checked and every default applied. It is plain data.
+package model
+
+import (
+	"go/types"
+	"time"
+
+	"github.com/cachegen/cachegen/generator/shape"
+)
+
+// A Package is everything to generate in one Go package.
+type Package struct {
+	Types *types.Package
+	Files []*File
+
+	// Declared is the package-level names of hand-written files, in any build.
+	Declared map[string]bool
+	// Reserved is further names that no declaration or import may have: those
+	// that test files declare.
+	Reserved map[string]bool
+}
+
+// A File is one output file.
+type File struct {
+	Path       string
+	Constraint string // a //go:build expression, or ""
+	Wrappers   []*Wrapper
+}
+
+// A Wrapper is the caching implementation of one interface.
+type Wrapper struct {
+	Interface   *types.TypeName
+	Type        string // CachedUsers
+	Constructor string // NewCachedUsers
+	Label       string // users.Users
+	Scope       *Expr  // or nil
+	Methods     []*Method
+	Tags        []*TagEviction
+}
+
+// A Method is one method of a wrapper. With no Read, Batch or Write, it is
+// forwarded. A batch has a Read unless it shares a getter's entries.
+type Method struct {
+	Name string
+	Signature
+	Read  *Read
+	Batch *Batch
+	Write *Write
+
+	Evictor string // the name of the Evict… method of a getter or batch
+}
+
+// A Signature sets a method's context and error apart from the rest.
+type Signature struct {
+	Params     []Param // without the context
+	ContextAt  int     // where the context is among all parameters, or -1
+	Variadic   bool    // the last of Params is a slice written with ...
+	Results    []types.Type
+	ReturnsErr bool // there is an error after Results
+}
+
+// A Param has a name that is unique in its signature, and never blank.
+type Param struct {
+	Name string
+	Type types.Type
+}
+
+// A Read is one kind of cache entry.
+type Read struct {
+	Name        string
+	Package     string // empty when name= chose the name
+	Fingerprint uint64
+
+	Params  []Param        // the method's; in a batch, one id stands for the slice
+	Copies  []*shape.Shape // for each of Params, when they outlive the call; nil shares it
+	Key     []Part
+	Results []*shape.Shape
+	Types   []types.Type // of Results
+
+	TTL, NullTTL, Stale, StaleIfError, Local time.Duration
+
+	Jitter    float64
+	Secret    bool
+	Grouped   bool   // a write evicts all entries at once
+	Batched   bool   // a batch stores null entries for the ids that it does not find
+	If        []Code // conditions that must all hold
+	Condition string // if=, as written
+	Tags      []*Call
+
+	NilIsNull  bool    // the first result is a pointer
+	NotFound   []*Expr // sentinels, or else the next two
+	IsNotFound *Expr
+	Rebuild    *Expr
+	Bloom      *Bloom
+}
+
+// HasNulls reports whether the origin has a way to say that there is no such row.
+func (r *Read) HasNulls() bool { return r.NilIsNull || r.NotFound != nil || r.IsNotFound != nil }
+
+// A Bloom is a getter's filter of existing keys.
+type Bloom struct {
+	Rebuilder string // the name of the RebuildBloom… method
+	List      *Method
+	Iterates  bool // List returns an iter.Seq2 and not a slice
+	Param     int  // the getter's parameter that List gives values for
+	Size      int
+	FPP       float64
+	Rebuild   time.Duration
+}
+
+// A Batch reads one entry for each of many ids.
+type Batch struct {
+	Owner *Method    // whose Read holds the entries: the getter, or the batch itself
+	IDs   int        // the parameter that holds the ids
+	ID    types.Type // one of them
+	Args  []int      // for each of the Read's parameters, the batch's that supplies it, or -1
+	Elem  types.Type // one element of the result
+	By    *Expr      // the id of an element; nil when the result is a map
+}
+
+// A Write is a method that changes data.
+type Write struct {
+	Locks   []*Lock
+	Targets []*Target
+	Tx      *Tx
+}
+
+// A Lock is taken around a write.
+type Lock struct {
+	*Call
+	Wait time.Duration
+}
+
+// A Target is what a write evicts: a tag, one entry, or all of a getter's.
+type Target struct {
+	*Call
+	Getter *Method // nil for a tag
+	All    bool
+	Put    bool
+	Shared bool // the tag is listed in shared=
+}
+
+// A Tx is the callback of a method that runs a transaction.
+type Tx struct {
+	Param    int
+	Callback *types.Signature
+	Roles    []Role // of the callback's parameters
+}
+
+// A Role is what a parameter of a transaction's callback is.
+type Role int
+
+// The roles.
+const (
+	RoleOther Role = iota
+	RoleContext
+	RoleRepository
+)
+
+// A TagEviction is an EvictTag… method.
+type TagEviction struct {
+	Method string
+	Tag    string
+	Shared bool
+	Params []Param
+	Shapes []*shape.Shape
+}

@@ -1,0 +1,103 @@
+package templates
+
+import (
+	"strings"
+	"time"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachegen/cachegen/generator/model"
+)
+
+// list joins items as a sentence does: a, b and c.
+func list(items []string) string {
+	last := len(items) - 1
+	if last == 0 {
+		return items[0]
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
+func lasting(d time.Duration) string {
+	if d == model.Forever {
+		return "until it is evicted"
+	}
+	return "for " + model.FormatDuration(d)
+}
+
+func describeGet(m *model.Method) *jen.Statement {
+	return doc(m.Name, "caches its result", describeEntries(m.Read, m.Read.HasNulls()))
+}
+
+func describeBatch(m *model.Method) *jen.Statement {
+	const missing = "The origin is asked only for the ids that are missing."
+	if m.Read == nil {
+		return doc(m.Name, "shares the entries of", m.Batch.Owner.Name+".", missing)
+	}
+	return doc(m.Name, "caches each row", describeEntries(m.Read, true), missing)
+}
+
+func describeEntries(r *model.Read, hasNulls bool) string {
+	text := lasting(r.TTL)
+	if hasNulls && r.NullTTL > 0 {
+		text += ", and a missing row " + lasting(r.NullTTL)
+	}
+	if r.Condition != "" {
+		text += ", if " + r.Condition
+	}
+	text += "."
+	if r.Tags != nil {
+		var tags []string
+		for _, tag := range r.Tags {
+			tags = append(tags, tag.Source)
+		}
+		text += " Entries are tagged " + list(tags) + "."
+	}
+	if r.Local > 0 {
+		text += " This process keeps a copy " + lasting(r.Local) + "."
+	}
+	if r.Stale > 0 {
+		text += " An expired entry is served " + lasting(r.Stale) + ", while one caller refreshes it."
+	}
+	if r.StaleIfError > 0 {
+		text += " If the origin fails, an expired entry is served " + lasting(r.StaleIfError) + "."
+	}
+	if r.Bloom != nil {
+		text += " Keys that " + r.Bloom.List.Name + " does not list are not looked up."
+	}
+	return text
+}
+
+func describeWrite(m *model.Method) *jen.Statement {
+	var locks, evicted, refilled []string
+	for _, lock := range m.Write.Locks {
+		locks = append(locks, lock.Source)
+	}
+	for _, target := range m.Write.Targets {
+		switch {
+		case target.Put:
+			refilled = append(refilled, target.Source)
+		case target.All:
+			evicted = append(evicted, "all of "+target.Source)
+		default:
+			evicted = append(evicted, target.Source)
+		}
+	}
+	text := m.Name + " calls the origin"
+	if len(locks) == 1 {
+		text += " under the lock " + locks[0]
+	} else if locks != nil {
+		text += " under the locks " + list(locks)
+	}
+	if evicted != nil {
+		text += ", then evicts " + list(evicted)
+	}
+	if refilled != nil {
+		text += ", then reloads " + list(refilled)
+	}
+	text += "."
+	if m.Write.Tx != nil {
+		text += " It is a transaction: inside it, reads skip the cache and evictions wait for its end."
+	}
+	return doc(text)
+}

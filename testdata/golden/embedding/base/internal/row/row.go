@@ -1,0 +1,3 @@
+package row
+
+type Audit struct{ By string }

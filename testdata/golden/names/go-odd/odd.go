@@ -1,0 +1,5 @@
+package pagination
+
+type Page struct{ Size int }
+
+func Clamp(size int) int { return min(size, 100) }

@@ -1,0 +1,3 @@
+package http
+
+type Route struct{ Path string }

@@ -1,0 +1,5 @@
+package http
+
+import "errors"
+
+var ErrGone = errors.New("gone")

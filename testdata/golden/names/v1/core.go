@@ -1,0 +1,3 @@
+package core
+
+type Pod struct{ Name string }

@@ -1,0 +1,9 @@
+//go:build !nocache
+
+package platform
+
+//cache:wrap
+type Tagged interface {
+	//cache:get
+	Get(id int) (Row, error)
+}
