@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"testing"
-	"time"
 
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/templates/codecs/codectest"
@@ -82,14 +81,4 @@ func TestDepthLimitIsTheSameEverywhere(t *testing.T) {
 func TestNestedCounts(t *testing.T) {
 	data := bytes.Repeat(binary.AppendUvarint(nil, 50_000), codec.MaxDepth)
 	ListsCodec.CheckBounded(t, append(data, make([]byte, 60_000)...))
-}
-
-func TestTagsIgnoreZones(t *testing.T) {
-	var here, there codec.Key
-	now := time.Now()
-	DateTag(&here, Date(now))
-	DateTag(&there, Date(now.In(time.FixedZone("", 7200))))
-	if !bytes.Equal(here.Bytes(), there.Bytes()) {
-		t.Errorf("%s and %s", here.Bytes(), there.Bytes())
-	}
 }

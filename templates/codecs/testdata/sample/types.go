@@ -31,6 +31,7 @@ type (
 	TextPtr  *foreign.Text
 	Anything interface{}
 	Octet    byte
+	NullID   = sql.Null[*uint8]
 
 	Loop  *Loop
 	Lists []Lists
