@@ -9,23 +9,51 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// loops repeats the statements of body for each element of the call's each(x).
-func (s *scope) loops(call *model.Call, body func() []jen.Code) []jen.Code {
+// A clause is statements that run only if its guards hold.
+type clause struct {
+	guards []model.Code
+	body   []jen.Code
+}
+
+// merge writes clauses, with those that have the same guards in one if. The
+// order of tags, targets and locks means nothing.
+func (s *scope) merge(clauses []clause) []jen.Code {
+	var merged []clause
+	at := map[string]int{}
+	for _, c := range clauses {
+		condition := s.conjunction(c.guards)
+		if i, seen := at[condition]; seen {
+			merged[i].body = append(merged[i].body, c.body...)
+		} else {
+			at[condition], merged = len(merged), append(merged, c)
+		}
+	}
+	var statements []jen.Code
+	for _, c := range merged {
+		statements = append(statements, s.guarded(c.guards, c.body)...)
+	}
+	return statements
+}
+
+// loops repeats a clause for each element of the call's each(x).
+func (s *scope) loops(call *model.Call, inner func() clause) clause {
+	if call.Loops != nil {
+		defer s.block()()
+	}
 	s.elements = nil
 	for _, loop := range call.Loops {
 		s.elements = append(s.elements, s.local(loop.Name))
 	}
-	statements := body()
+	c := inner()
 	for i, loop := range slices.Backward(call.Loops) {
 		variables := ids("_", s.elements[i])
 		if loop.Keys {
 			variables = variables[1:]
 		}
-		statement := jen.For(jen.List(variables...).Op(":=").Range().Add(header(s.text(loop.Over.Code)))).Block(statements...)
-		statements = s.guarded(loop.Over.Guards, []jen.Code{statement})
-		delete(s.taken, s.elements[i])
+		statement := jen.For(jen.List(variables...).Op(":=").Range().Add(header(s.text(loop.Over.Code)))).Block(s.guarded(c.guards, c.body)...)
+		c = clause{loop.Over.Guards, []jen.Code{statement}}
 	}
-	return statements
+	return c
 }
 
 func argumentGuards(call *model.Call) []model.Code {
@@ -47,7 +75,7 @@ func (s *scope) writeParts(key string, parts []model.Part) []jen.Code {
 }
 
 // writeNamed writes the arguments of a tag or lock to the key that start gives.
-func (s *scope) writeNamed(start jen.Code, parts []model.Part, inBlock bool) []jen.Code {
+func (s *scope) writeNamed(start jen.Code, parts []model.Part) []jen.Code {
 	switch {
 	case len(parts) == 0:
 		return []jen.Code{start}
@@ -55,21 +83,17 @@ func (s *scope) writeNamed(start jen.Code, parts []model.Part, inBlock bool) []j
 		return []jen.Code{s.codecs.WriteKey(start, s.expr(parts[0].Expr), parts[0].Shape)}
 	}
 	key := s.local("key")
-	if inBlock {
-		defer delete(s.taken, key)
-	}
 	return append([]jen.Code{jen.Id(key).Op(":=").Add(start)}, s.writeParts(key, parts)...)
 }
 
 // writeTag attaches or evicts a tag, unless there is a nil pointer on the way.
-func (s *scope) writeTag(call *model.Call, start jen.Code) []jen.Code {
-	return s.loops(call, func() []jen.Code {
-		guards := argumentGuards(call)
+func (s *scope) writeTag(call *model.Call, start jen.Code) clause {
+	return s.loops(call, func() clause {
 		var parts []model.Part
 		for _, arg := range call.Args {
 			parts = append(parts, model.Part{Expr: &model.Expr{Code: arg.Code}, Shape: arg.Shape})
 		}
-		return s.guarded(guards, s.writeNamed(start, parts, guards != nil || call.Loops != nil))
+		return clause{argumentGuards(call), s.writeNamed(start, parts)}
 	})
 }
 

@@ -84,6 +84,9 @@ func describeWrite(m *model.Method) *jen.Statement {
 		}
 	}
 	text := m.Name + " calls the origin"
+	if m.Write.Tx != nil {
+		text += " as a transaction"
+	}
 	if len(locks) == 1 {
 		text += " under the lock " + locks[0]
 	} else if locks != nil {
@@ -97,7 +100,7 @@ func describeWrite(m *model.Method) *jen.Statement {
 	}
 	text += "."
 	if m.Write.Tx != nil {
-		text += " It is a transaction: inside it, reads skip the cache and evictions wait for its end."
+		text += " In the callback, reads skip the cache and evictions wait for the end."
 	}
 	return doc(text)
 }

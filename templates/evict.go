@@ -32,7 +32,7 @@ func (w *wrapper) evictTagMethod(tag *model.TagEviction) jen.Code {
 		parts = append(parts, model.Part{Expr: &model.Expr{Code: model.Code{{Kind: model.Argument, Index: i}}}, Shape: shape})
 	}
 	comment := doc(tag.Method, "evicts every entry with this", tag.Tag, "tag, after a write that happened elsewhere.")
-	return s.declareEviction(comment, tag.Method, targets, s.writeNamed(startTag(targets, tag.Tag, tag.Shared), parts, false)...)
+	return s.declareEviction(comment, tag.Method, targets, s.writeNamed(startTag(targets, tag.Tag, tag.Shared), parts)...)
 }
 
 func (m *method) declareEviction(comment *jen.Statement, name, targets string, body ...jen.Code) jen.Code {

@@ -52,7 +52,7 @@ type unit struct {
 func (u *unit) file(file *model.File) ([]byte, error) {
 	clear(u.used)
 	declarations := []jen.Code{
-		doc("If this does not compile, run cachegen again: the runtime is of another version.").
+		doc("If this does not compile, the runtime has changed: run cachegen again.").
 			Const().Id("_").Op("=").Add(u.cached("Version1")),
 	}
 	for _, w := range file.Wrappers {

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,13 @@ func (s *scope) local(hint string) string {
 	}
 	s.taken[name] = true
 	return name
+}
+
+// block returns a function that frees the names taken from now on, at the end
+// of the Go block that declares them.
+func (s *scope) block() (end func()) {
+	outer := maps.Clone(s.taken)
+	return func() { s.taken = outer }
 }
 
 // text fills the holes in an expression.

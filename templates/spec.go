@@ -145,10 +145,10 @@ func (s *spec) key() {
 	if len(s.read.Key) == 0 {
 		return
 	}
+	defer s.block()()
 	key := s.local("key")
 	body := s.writeParts(key, s.read.Key)
 	s.fields.set("Key", s.closure(jen.Id(key).Op("*").Add(s.Qual(codecPath, "codec", "Key")), nil, jen.Null(), body...))
-	delete(s.taken, key)
 }
 
 func (s *spec) tags(fromArgs, fromResult []*model.Call) {
@@ -157,11 +157,13 @@ func (s *spec) tags(fromArgs, fromResult []*model.Call) {
 	}
 	tags := s.local("tags")
 	param := jen.Id(tags).Op("*").Add(s.cached("Tags"))
-	add := func(calls []*model.Call) (body []jen.Code) {
+	add := func(calls []*model.Call) []jen.Code {
+		defer s.block()()
+		var clauses []clause
 		for _, call := range calls {
-			body = append(body, s.writeTag(call, jen.Id(tags).Dot("Add").Call(jen.Lit(call.Name)))...)
+			clauses = append(clauses, s.writeTag(call, jen.Id(tags).Dot("Add").Call(jen.Lit(call.Name))))
 		}
-		return body
+		return s.merge(clauses)
 	}
 	if fromArgs != nil {
 		s.fields.set("Tags", s.closure(param, nil, jen.Null(), add(fromArgs)...))

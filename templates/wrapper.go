@@ -71,7 +71,7 @@ func (w *wrapper) structAndConstructor() []jen.Code {
 	next, cache, name := s.local("next"), s.local("cache"), w.model.Interface.Name()
 	origin := w.cached("NewOrigin").Call(ids(next, cache)...)
 	return []jen.Code{
-		doc(w.model.Type, "implements", name, "with a cache in front of another implementation, the origin.").
+		doc(w.model.Type, "puts a cache in front of an implementation of", name+", its origin.").
 			Type().Id(w.model.Type).Struct(jen.Id(w.field).Add(w.cached("Origin")).Types(w.iface())),
 		jen.Var().Id("_").Add(w.iface()).Op("=").Parens(jen.Op("*").Id(w.model.Type)).Call(jen.Nil()),
 		doc(w.model.Constructor, "returns a wrapper whose origin is", next+".", "It does no I/O.").

@@ -81,13 +81,14 @@ func (m *method) locks(locks []*model.Lock) jen.Code {
 	if locks == nil {
 		return nil
 	}
+	defer m.block()()
 	param := m.local("locks")
-	var body []jen.Code
+	var clauses []clause
 	for _, lock := range locks {
 		start := jen.Id(param).Dot("Add").Call(jen.Lit(lock.Name), m.duration(lock.Wait))
-		body = append(body, m.loops(lock.Call, func() []jen.Code { return m.writeNamed(start, lock.Args, lock.Loops != nil) })...)
+		clauses = append(clauses, m.loops(lock.Call, func() clause { return clause{body: m.writeNamed(start, lock.Args)} }))
 	}
-	return jen.Func().Params(jen.Id(param).Op("*").Add(m.cached("Locks"))).Block(body...)
+	return jen.Func().Params(jen.Id(param).Op("*").Add(m.cached("Locks"))).Block(m.merge(clauses)...)
 }
 
 // targets writes the Targets function, or nothing.
@@ -96,18 +97,16 @@ func (m *method) targets(targets []*model.Target) jen.Code {
 		return nil
 	}
 	param := m.local("targets")
-	var always, afterwards []jen.Code
+	returned := []model.Code{{{Kind: model.Text, Text: param + ".Returned()"}}}
+	var clauses []clause
 	for _, target := range targets {
+		c := m.target(param, target)
 		if target.Uses(model.Result) {
-			afterwards = append(afterwards, m.target(param, target)...)
-		} else {
-			always = append(always, m.target(param, target)...)
+			c.guards = slices.Concat(returned, c.guards)
 		}
+		clauses = append(clauses, c)
 	}
-	if afterwards != nil {
-		always = append(always, jen.If(jen.Id(param).Dot("Returned").Call()).Block(afterwards...))
-	}
-	return m.targetsFunc(param, always...)
+	return m.targetsFunc(param, m.merge(clauses)...)
 }
 
 func (m *method) targetsFunc(param string, body ...jen.Code) jen.Code {
@@ -121,20 +120,20 @@ func startTag(targets, name string, shared bool) jen.Code {
 	return jen.Id(targets).Dot("Tag").Call(jen.Lit(name))
 }
 
-func (m *method) target(targets string, target *model.Target) []jen.Code {
+func (m *method) target(targets string, target *model.Target) clause {
 	if target.Getter == nil {
 		return m.writeTag(target.Call, startTag(targets, target.Name, target.Shared))
 	}
 	r := m.reads[target.Getter]
 	if target.All {
-		return []jen.Code{jen.Id(r.variable).Dot("EvictAll").Call(jen.Id(targets))}
+		return clause{body: []jen.Code{jen.Id(r.variable).Dot("EvictAll").Call(jen.Id(targets))}}
 	}
-	return m.loops(target.Call, func() []jen.Code {
+	return m.loops(target.Call, func() clause {
 		args := r.pack(m.getterArgs(target))
 		statement := jen.Id(r.variable).Dot("Evict").Call(jen.Id(targets), args)
 		if target.Put {
 			statement = jen.Id(r.variable).Dot("Put").Call(jen.Id(targets), m.origin(), args)
 		}
-		return m.guarded(argumentGuards(target.Call), []jen.Code{statement})
+		return clause{argumentGuards(target.Call), []jen.Code{statement}}
 	})
 }

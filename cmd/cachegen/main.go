@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 )
@@ -30,7 +31,7 @@ type command struct {
 }
 
 // commands starts with the one that has no name.
-var commands = []command{generateCommand, explainCommand}
+var commands = []command{generateCommand, explainCommand, flushCommand}
 
 // errReported ends a command that has already printed its problems.
 var errReported = errors.New("problems were reported")
@@ -40,7 +41,10 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	debug.SetGCPercent(400) // a run is short, and most of its garbage comes from formatting
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 func run(args []string, stdout, stderr io.Writer) int {
 	c := commands[0]

@@ -16,17 +16,18 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-const exportMode = packages.NeedImports | packages.NeedDeps | packages.NeedExportFile
-
 // list finds the export data of paths and of their dependencies.
 func (p *Program) list(paths []string) {
-	paths = slices.DeleteFunc(paths, func(path string) bool { return p.listed[path] != nil || !isListable(path) })
-	if len(paths) == 0 {
-		return
+	paths = slices.DeleteFunc(listable(paths), func(path string) bool { return p.listed[path] != nil })
+	if len(paths) > 0 {
+		found, err := p.config.loadExports(paths)
+		p.fail(err)
+		p.remember(found)
 	}
-	found, err := p.config.load(exportMode, paths...)
-	p.fail(err)
-	p.remember(found)
+}
+
+func (c Config) loadExports(paths []string) ([]*packages.Package, error) {
+	return c.load(packages.NeedImports|packages.NeedDeps|packages.NeedExportFile, paths...)
 }
 
 func (p *Program) remember(found []*packages.Package) {
@@ -37,11 +38,14 @@ func (p *Program) remember(found []*packages.Package) {
 	}
 }
 
-// isListable keeps text that the go command would take for a pattern away from it.
-func isListable(path string) bool {
+// listable drops repeats, and text that the go command would not take for one package.
+func listable(paths []string) []string {
 	special := []string{"C", "unsafe", "all", "std", "cmd", "tool", "work"}
-	return module.CheckImportPath(path) == nil && !strings.Contains(path, "...") &&
-		!strings.HasSuffix(path, ".go") && !slices.Contains(special, path)
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		return module.CheckImportPath(path) != nil || strings.Contains(path, "...") ||
+			strings.HasSuffix(path, ".go") || slices.Contains(special, path)
+	})
 }
 
 // Import returns the types of a package: from its export data or, when it is

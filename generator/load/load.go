@@ -11,6 +11,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -49,7 +50,10 @@ func Load(config Config, patterns []string) (*Program, error) {
 		listed:   map[string]*packages.Package{},
 		imported: map[string]*types.Package{"unsafe": types.Unsafe},
 	}
-	if err := p.findRoots(patterns); err != nil {
+	prefetched := config.prefetch(patterns)
+	err := p.findRoots(patterns)
+	p.remember(<-prefetched)
+	if err != nil {
 		return nil, err
 	}
 	wanted := map[string]bool{}
@@ -81,6 +85,11 @@ func (p *Program) fail(err error) {
 
 func (c Config) load(mode packages.LoadMode, patterns ...string) ([]*packages.Package, error) {
 	config := &packages.Config{Mode: mode | packages.NeedName | packages.NeedFiles, Dir: c.Dir}
+	// Collecting garbage is a quarter of the go command's time. The compiler
+	// inherits the setting, so it is not for builds that may be large.
+	if mode&packages.NeedExportFile == 0 || !slices.ContainsFunc(patterns, func(path string) bool { return !isStandard(path) }) {
+		config.Env = append([]string{"GOGC=800"}, os.Environ()...)
+	}
 	if c.Tags != "" {
 		config.BuildFlags = []string{"-tags=" + c.Tags}
 	}
@@ -123,10 +132,8 @@ func (p *Program) findRoots(patterns []string) error {
 
 func (p *Program) collectImports(pkg *Package, wanted map[string]bool) {
 	p.fail(pkg.parse())
-	for _, file := range pkg.Files {
-		for _, spec := range file.Syntax.Imports {
-			p.want(ImportPath(spec), wanted)
-		}
+	for _, path := range pkg.imports() {
+		p.want(path, wanted)
 	}
 }
 

@@ -72,6 +72,16 @@ func (p *Package) HasDirectives() bool {
 	return p.parsed && slices.ContainsFunc(p.Files, func(f *File) bool { return !f.Directives.Empty() })
 }
 
+func (p *Package) imports() []string {
+	var paths []string
+	for _, file := range p.Files {
+		for _, spec := range file.Syntax.Imports {
+			paths = append(paths, ImportPath(spec))
+		}
+	}
+	return paths
+}
+
 func (p *Package) concerned() bool { return p.mentionsCache || len(p.Outputs) > 0 }
 
 // read reads the files of the current build.

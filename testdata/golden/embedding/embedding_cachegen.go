@@ -14,12 +14,10 @@ import (
 	"github.com/cachegen/cachegen/testdata/golden/embedding/base"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedTimes implements Times with a cache in front of another implementation,
-// the origin.
+// CachedTimes puts a cache in front of an implementation of Times, its origin.
 type CachedTimes struct {
 	origin cached.Origin[Times]
 }
@@ -140,8 +138,8 @@ func (c *CachedTimes) EvictTagRecord(ctx context.Context, code string) error {
 	})
 }
 
-// CachedDefined implements Defined with a cache in front of another
-// implementation, the origin.
+// CachedDefined puts a cache in front of an implementation of Defined, its
+// origin.
 type CachedDefined struct {
 	origin cached.Origin[Defined]
 }
@@ -260,8 +258,7 @@ func (c *CachedDefined) EvictTagAll(ctx context.Context) error {
 	})
 }
 
-// CachedOuter implements Outer with a cache in front of another implementation,
-// the origin.
+// CachedOuter puts a cache in front of an implementation of Outer, its origin.
 type CachedOuter struct {
 	origin cached.Origin[Outer]
 }

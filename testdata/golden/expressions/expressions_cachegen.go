@@ -11,12 +11,10 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedDocs implements Docs with a cache in front of another implementation,
-// the origin.
+// CachedDocs puts a cache in front of an implementation of Docs, its origin.
 type CachedDocs struct {
 	origin cached.Origin[Docs]
 }
@@ -261,9 +259,9 @@ func (c *CachedDocs) Save(ctx context.Context, d *Doc) error {
 				}
 			}
 			if d != nil && len(d.Members) > 0 && d.Members[0] != nil {
-				key2 := targets.Tag("member")
-				key2.Int(d.Members[0].Org)
-				key2.Int(d.Members[0].ID)
+				key := targets.Tag("member")
+				key.Int(d.Members[0].Org)
+				key.Int(d.Members[0].ID)
 			}
 			docsTitle.EvictAll(targets)
 		},

@@ -16,12 +16,10 @@ import (
 	core "github.com/cachegen/cachegen/testdata/golden/names/v1"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedNames implements Names with a cache in front of another implementation,
-// the origin.
+// CachedNames puts a cache in front of an implementation of Names, its origin.
 type CachedNames struct {
 	origin cached.Origin[Names]
 }

@@ -11,12 +11,11 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedCommon implements Common with a cache in front of another
-// implementation, the origin.
+// CachedCommon puts a cache in front of an implementation of Common, its
+// origin.
 type CachedCommon struct {
 	origin cached.Origin[Common]
 }

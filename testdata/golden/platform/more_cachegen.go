@@ -11,12 +11,10 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedMore implements More with a cache in front of another implementation,
-// the origin.
+// CachedMore puts a cache in front of an implementation of More, its origin.
 type CachedMore struct {
 	origin cached.Origin[More]
 }

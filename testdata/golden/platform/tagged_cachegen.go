@@ -13,12 +13,11 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedTagged implements Tagged with a cache in front of another
-// implementation, the origin.
+// CachedTagged puts a cache in front of an implementation of Tagged, its
+// origin.
 type CachedTagged struct {
 	origin cached.Origin[Tagged]
 }

@@ -12,12 +12,10 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedStock implements Stock with a cache in front of another implementation,
-// the origin.
+// CachedStock puts a cache in front of an implementation of Stock, its origin.
 type CachedStock struct {
 	origin cached.Origin[Stock]
 }

@@ -14,12 +14,10 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedUsers implements Users with a cache in front of another implementation,
-// the origin.
+// CachedUsers puts a cache in front of an implementation of Users, its origin.
 type CachedUsers struct {
 	origin cached.Origin[Users]
 }
@@ -218,11 +216,9 @@ func (c *CachedUsers) Save(ctx context.Context, u *User) error {
 		Targets: func(targets *cached.Targets) {
 			if u != nil {
 				targets.Tag("user").Int(u.ID)
-			}
-			usersListByOrg.EvictAll(targets)
-			if u != nil {
 				usersIDByEmail.Evict(targets, u.Email)
 			}
+			usersListByOrg.EvictAll(targets)
 		},
 	}
 	return c.origin.Write(ctx, write, func(ctx context.Context) error {
@@ -236,10 +232,8 @@ func (c *CachedUsers) Rename(ctx context.Context, id int64, email string) (*User
 	write := cached.Write{
 		Name: "shop.Users.Rename",
 		Targets: func(targets *cached.Targets) {
-			if targets.Returned() {
-				if ret != nil {
-					usersGetByID.Put(targets, c.origin, ret.ID)
-				}
+			if targets.Returned() && ret != nil {
+				usersGetByID.Put(targets, c.origin, ret.ID)
 			}
 		},
 	}
@@ -266,8 +260,8 @@ func (c *CachedUsers) Delete(ctx context.Context, ids ...int64) error {
 	})
 }
 
-// InTx calls the origin. It is a transaction: inside it, reads skip the cache
-// and evictions wait for its end.
+// InTx calls the origin as a transaction. In the callback, reads skip the cache
+// and evictions wait for the end.
 func (c *CachedUsers) InTx(ctx context.Context, fn func(Users) error) error {
 	write := cached.Write{
 		Name: "shop.Users.InTx",
@@ -281,8 +275,8 @@ func (c *CachedUsers) InTx(ctx context.Context, fn func(Users) error) error {
 	})
 }
 
-// InContextTx calls the origin. It is a transaction: inside it, reads skip the
-// cache and evictions wait for its end.
+// InContextTx calls the origin as a transaction. In the callback, reads skip
+// the cache and evictions wait for the end.
 func (c *CachedUsers) InContextTx(ctx context.Context, fn func(ctx context.Context) error) error {
 	write := cached.Write{
 		Name: "shop.Users.InContextTx",
@@ -296,8 +290,8 @@ func (c *CachedUsers) InContextTx(ctx context.Context, fn func(ctx context.Conte
 	})
 }
 
-// InBothTx calls the origin. It is a transaction: inside it, reads skip the
-// cache and evictions wait for its end.
+// InBothTx calls the origin as a transaction. In the callback, reads skip the
+// cache and evictions wait for the end.
 func (c *CachedUsers) InBothTx(ctx context.Context, fn func(context.Context, Users) error) error {
 	write := cached.Write{
 		Name: "shop.Users.InBothTx",

@@ -12,12 +12,10 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedRepo implements Repo with a cache in front of another implementation,
-// the origin.
+// CachedRepo puts a cache in front of an implementation of Repo, its origin.
 type CachedRepo struct {
 	origin cached.Origin[Repo]
 }
@@ -526,13 +524,13 @@ func (c *CachedRepo) Insert(names []string, values ...any) (Row, int) {
 	write := cached.Write{
 		Name: "signatures.Repo.Insert",
 		Targets: func(targets *cached.Targets) {
+			if targets.Returned() {
+				repoNoError.Evict(targets, ret.ID)
+			}
 			for _, name := range names {
 				repoByNames.Evict(targets, name)
 			}
 			repoVariadic.Evict(targets, repoVariadicArgs{format: "%v", values: values})
-			if targets.Returned() {
-				repoNoError.Evict(targets, ret.ID)
-			}
 		},
 	}
 	_ = c.origin.Write(ctx, write, func(_ context.Context) error {
@@ -542,8 +540,8 @@ func (c *CachedRepo) Insert(names []string, values ...any) (Row, int) {
 	return ret, ret2
 }
 
-// Atomically calls the origin. It is a transaction: inside it, reads skip the
-// cache and evictions wait for its end.
+// Atomically calls the origin as a transaction. In the callback, reads skip the
+// cache and evictions wait for the end.
 func (c *CachedRepo) Atomically(fn func(Repo, int, ...string)) {
 	ctx := context.Background()
 	write := cached.Write{
@@ -776,8 +774,7 @@ func (c *CachedRepo) EvictTagRow(ctx context.Context, arg1 string) error {
 	})
 }
 
-// cachedStore implements store with a cache in front of another implementation,
-// the origin.
+// cachedStore puts a cache in front of an implementation of store, its origin.
 type cachedStore struct {
 	origin_ cached.Origin[store]
 }
@@ -829,8 +826,8 @@ func (c *cachedStore) evictGröße(ctx context.Context, 名前 string) error {
 	})
 }
 
-// CachedÜnïcode implements Ünïcode with a cache in front of another
-// implementation, the origin.
+// CachedÜnïcode puts a cache in front of an implementation of Ünïcode, its
+// origin.
 type CachedÜnïcode struct {
 	origin cached.Origin[Ünïcode]
 }
