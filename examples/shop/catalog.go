@@ -1,0 +1,34 @@
+package main
+
+import "context"
+
+//go:generate go tool cachegen
+
+// Catalog is the shop's repository.
+//
+//cache:wrap ttl=10m notfound=sql.ErrNoRows
+type Catalog interface {
+	//cache:get bloom=IDs
+	Product(ctx context.Context, id int64) (*Product, error)
+
+	//cache:evict Product(p.ID)
+	Save(ctx context.Context, p *Product) error
+
+	//cache:evict Product(id)
+	Delete(ctx context.Context, id int64) error
+
+	//cache:lock stock(id)
+	//cache:evict Product(id)
+	Buy(ctx context.Context, id int64) error
+
+	//cache:pass
+	IDs(ctx context.Context) ([]int64, error)
+}
+
+// Product is a row of the catalog.
+type Product struct {
+	ID    int64
+	Name  string
+	Cents int
+	Stock int
+}
