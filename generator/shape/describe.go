@@ -85,12 +85,14 @@ func layout(t types.Type) string {
 	seen := map[string]bool{}
 	var visit func(types.Type)
 	visit = func(t types.Type) {
-		if _, declared := types.Unalias(t).(*types.Named); declared {
-			id := types.TypeString(types.Unalias(t), nil)
-			if text.WriteString(types.Unalias(t).(*types.Named).Obj().Name()); seen[id] {
+		if named, ok := types.Unalias(t).(*types.Named); ok {
+			if text.WriteString(named.Obj().Name()); seen[named.String()] {
 				return
 			}
-			seen[id] = true
+			seen[named.String()] = true
+			for argument := range named.TypeArgs().Types() {
+				visit(argument)
+			}
 		}
 		text.WriteString("<")
 		switch t := t.Underlying().(type) {

@@ -23,10 +23,13 @@ type (
 	Rows   struct{ All []row; Level level }
 	Event  struct{ time.Time; note string }
 	Masked struct{ secret string }
+	Option[T any] struct{ value T }
 	DB     struct{ Config *struct{ Now func() } }
 	Tx     interface{ Commit() error; Rollback() error }
 )
 func (Masked) MarshalText() ([]byte, error) { return []byte("***"), nil }
+func (Option[T]) MarshalBinary() ([]byte, error) { return nil, nil }
+func (*Option[T]) UnmarshalBinary([]byte) error { return nil }
 func (*DB) Commit() *DB                     { return nil }
 func (*DB) Rollback() *DB                   { return nil }
 `
@@ -171,6 +174,7 @@ func TestDescribeChangesWithMeaning(t *testing.T) {
 		"struct{ A, B int }", "struct{ B, A int }", "struct{ A, C int }", "struct{ A int; B int32 }", "struct{ A int; B UserID }",
 		"struct{ A int; B *int }", "struct{ A int; B []int }", "struct{ A int; B [2]int }", "struct{ A int; B [3]int }",
 		"struct{ A int; B *T }", "struct{ A int; B sql.Null[int] }", "struct{ A int; B sql.Null[uint] }", "map[int]uint", "map[uint]int",
+		"[]other.Option[int]", "[]other.Option[string]",
 	} {
 		description := accept(t, value, "var x T; type T "+body).Describe()
 		if other, ok := seen[description]; ok {

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-//go:generate go tool cachegen
+//go:generate go run ../../cmd/cachegen
 
 // Row is a typical row of ten mixed fields.
 type Row struct {

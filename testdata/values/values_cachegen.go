@@ -11,12 +11,10 @@ import (
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// If this does not compile, run cachegen again: the runtime is of another
-// version.
+// If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version1
 
-// CachedStore implements Store with a cache in front of another implementation,
-// the origin.
+// CachedStore puts a cache in front of an implementation of Store, its origin.
 type CachedStore struct {
 	origin cached.Origin[Store]
 }
