@@ -19,7 +19,7 @@ type Batch[O, A, R, K any] struct {
 	Args func(id K) A
 }
 
-// Slice is a batch method that returns a slice: the rows that exist, in the order of the ids, each once.
+// Slice is a batch method that returns a slice: the rows that exist, in the order of the ids, each once, or nil for none.
 func Slice[O, A, R, K any](ctx context.Context, origin Origin[O], b Batch[O, A, R, K], ids []K,
 	by func(R) K, load func(context.Context, []K) ([]R, error),
 ) ([]R, error) {
@@ -37,7 +37,7 @@ func Slice[O, A, R, K any](ctx context.Context, origin Origin[O], b Batch[O, A, 
 	if !cached {
 		return load(ctx, ids)
 	}
-	if err != nil {
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
 	return rows, nil

@@ -86,7 +86,7 @@ func New(client redis.UniversalClient, namespace string, config Config) (*Cache,
 		loads: make(chan struct{}, config.MaxLoads), workers: workers.NewGroup(),
 	}
 	c.close = sync.OnceValue(c.shutDown)
-	c.wakeups.cache = c
+	c.wakeups.cache, c.flights.byKey, c.chores.byKey = c, make(map[string]*flight), make(map[string]chore)
 
 	clients := append([]redis.UniversalClient{client}, config.Quorum...)
 	var servers []mutex.Server

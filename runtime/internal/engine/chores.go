@@ -36,9 +36,6 @@ func (cs *chores) reserve(keys []string) (free []int) {
 	if cs.running >= maxChores {
 		return nil
 	}
-	if cs.byKey == nil {
-		cs.byKey = make(map[string]chore)
-	}
 	now := time.Now()
 	for n, key := range keys {
 		if ch := cs.byKey[key]; !ch.busy && !now.Before(ch.until) {

@@ -37,8 +37,7 @@ func (r *Request) lead(ctx context.Context, pending []int, guess bool) (waiting 
 
 	for _, i := range pending {
 		it := &r.items[i]
-		var leads bool
-		if it.flight, leads = r.cache.flights.join(it.key); leads {
+		if r.cache.flights.join(it) {
 			f.claims = append(f.claims, claim{item: i, key: it.key, flight: it.flight})
 		} else {
 			waiting = append(waiting, i)

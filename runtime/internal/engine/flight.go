@@ -19,6 +19,8 @@ type flight struct {
 	// Guarded by flights.mu.
 	over, woken bool
 	poll        *time.Timer
+	// next is the flight that this one's followers went on to without Redis.
+	next *flight
 }
 
 // outcome may be read once the flight has landed.
@@ -38,19 +40,25 @@ type flights struct {
 	byKey map[string]*flight
 }
 
-// join returns the key's flight, and whether the caller started it and so must land or park it.
-func (fs *flights) join(key string) (f *flight, leads bool) {
+// join gives the item its key's flight, and reports whether the caller started that and so must land or park it.
+func (fs *flights) join(it *item) (leads bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if f := fs.byKey[key]; f != nil {
-		return f, false
+	// Without Redis to hold the next load's answer, those who could not use a flight share the next even if it lands before they get to run.
+	previous := it.flight
+	chained := previous != nil && it.offline
+	if chained && previous.next != nil {
+		it.flight = previous.next
+		return false
 	}
-	if fs.byKey == nil {
-		fs.byKey = make(map[string]*flight)
+	if it.flight = fs.byKey[it.key]; it.flight == nil {
+		it.flight, leads = &flight{key: it.key, landed: make(chan struct{})}, true
+		fs.byKey[it.key] = it.flight
 	}
-	f = &flight{key: key, landed: make(chan struct{})}
-	fs.byKey[key] = f
-	return f, true
+	if chained && it.flight != previous {
+		previous.next = it.flight
+	}
+	return leads
 }
 
 func (fs *flights) land(f *flight, o outcome) {

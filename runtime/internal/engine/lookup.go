@@ -111,7 +111,7 @@ func (r *Request) read(ctx context.Context, pending []int, valid []sighting) (_ 
 	rest = pending[:0]
 	for n, i := range pending {
 		it, read := &r.items[i], &r.reads[n]
-		it.found, it.fence, it.oldTags = read.Value, "", nil
+		it.found, it.fence = read.Value, ""
 		largest = max(largest, len(read.Value))
 		s := sighting{item: i}
 		intact := s.entry.Unmarshal(it.key, r.method.Fingerprint, it.found)
@@ -137,7 +137,7 @@ func (r *Request) read(ctx context.Context, pending []int, valid []sighting) (_ 
 	}
 
 	r.cache.sender.Get(ctx, r.reads[sent:], false)
-	return slices.DeleteFunc(valid, func(s sighting) bool {
+	valid = slices.DeleteFunc(valid, func(s sighting) bool {
 		current, err := versions.matchResultTags(s.entry.ResultTags)
 		if err != nil {
 			r.goOffline(ctx, &r.items[s.item])
@@ -146,7 +146,8 @@ func (r *Request) read(ctx context.Context, pending []int, valid []sighting) (_ 
 			rest = append(rest, s.item)
 		}
 		return !current
-	}), rest
+	})
+	return valid, rest
 }
 
 // want adds a read, which fails at once if Redis may still hold what this process has evicted there.

@@ -82,7 +82,7 @@ type item struct {
 	found string
 	// fence is set if found may still stand in for a failed load, and so is replaced rather than deleted.
 	fence string
-	// oldTags are found's result tags, which the next load will probably have too.
+	// oldTags are the result tags of the last entry seen, which the next load will probably have too.
 	oldTags []entry.Tag
 
 	missed bool

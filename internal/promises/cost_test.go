@@ -1,0 +1,106 @@
+package promises
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cachegen/cachegen/internal/redistest"
+)
+
+func TestRoundTrips(t *testing.T) {
+	client := redistest.Client(t)
+	wire := newTap(client)
+	n := newNode(t, client, newDatabase(span(1, 2000)...))
+	check(t, n.Delete(ctx, 0))
+	for _, name := range []string{"Get", "Tagged", "ByEmail"} {
+		readers[name].want(t, n, 1, 1) // loads the scripts too
+	}
+	must(n.Many(ctx, span(1, 100)))
+
+	for _, c := range []struct {
+		name string
+		want int64
+		call func()
+	}{
+		{"a hit", 1, func() { must(n.Get(ctx, 1)) }},
+		{"a hit with argument tags", 1, func() { must(n.Tagged(ctx, 1)) }},
+		{"a hit with result tags", 2, func() { must(n.ByEmail(ctx, emailOf(1))) }},
+		{"a miss", 3, func() { must(n.Get(ctx, 101)) }},
+		{"a miss with argument tags", 3, func() { must(n.Tagged(ctx, 101)) }},
+		{"a cached batch of 100", 1, func() { must(n.Many(ctx, span(1, 100))) }},
+		{"a cold batch of 10", 3, func() { must(n.Many(ctx, span(200, 10))) }},
+		{"a cold batch of 1,000", 3, func() { must(n.Many(ctx, span(1000, 1000))) }},
+		{"an eviction of 100 keys", 1, func() { check(t, n.Touch(ctx, span(1, 100))) }},
+		{"an eviction of keys and tags", 1, func() { check(t, n.Delete(ctx, 1)) }},
+	} {
+		if got := wire.count(c.call); got != c.want {
+			t.Errorf("%s took %d round trips, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+func TestCachedBatchIsOneRoundTripForEachNode(t *testing.T) {
+	cluster := redistest.StartCluster(t)
+	client := cluster.Connect()
+	wire := newTap(client)
+	n := newNode(t, client, newDatabase(span(1, 100)...))
+	batch := func() { must(n.Many(ctx, span(1, 100))) }
+	batch()
+	if got := wire.count(batch); got > int64(len(cluster.Primaries)) {
+		t.Errorf("took %d round trips", got)
+	}
+}
+
+func TestEvictingATagSendsTheSameForAnyNumberOfEntries(t *testing.T) {
+	client := redistest.Client(t)
+	wire := newTap(client)
+	n := newNode(t, client, newDatabase(1))
+	for i := range 200 {
+		must(n.ByID(ctx, strings.Repeat("x", i), 1))
+	}
+	var sent string
+	wire.before.Store(new(func(commands string) { sent += commands }))
+	check(t, n.EvictTagRow(ctx, 1))
+	if strings.Count(sent, "del t:row~") != 2 || len(sent) > 150 { // the epoch, the tag and a notice to local tiers
+		t.Errorf("sent %q", sent)
+	}
+}
+
+// With a slow network, the second caller's GET must leave while the first one's is still under way.
+func TestCallerDoesNotWaitOutAnothersPipeline(t *testing.T) {
+	client := redistest.Client(t)
+	wire := newTap(client)
+	n := newNode(t, client, newDatabase(1, 2))
+	must(n.Many(ctx, span(1, 2)))
+	inFlight := newPause(t)
+	wire.before.Store(new(func(string) { _ = inFlight.hook(ctx, nil) }))
+	first := async(func() (*Row, error) { return n.Get(ctx, 1) })
+	inFlight.await(t)
+	select {
+	case <-async(func() (*Row, error) { return n.Get(ctx, 2) }):
+	case <-time.After(patience / 2):
+		t.Error("the second caller waited for the first one's reply")
+	}
+	inFlight.open()
+	await(t, first)
+}
+
+func TestServicesLinkNeitherTheGeneratorNorMiniredis(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".").Output()
+	check(t, err)
+	allowed := "github.com/cachegen/cachegen github.com/redis/go-redis/v9 github.com/bsm/redislock github.com/maypok86/otter/v2 " +
+		"github.com/klauspost/compress " + // and what go-redis needs:
+		"github.com/cespare/xxhash/v2 go.uber.org/atomic golang.org/x/sys"
+	modules := strings.Fields(string(out))
+	for _, module := range modules {
+		if !slices.Contains(strings.Fields(allowed), module) {
+			t.Errorf("a service would link %s", module)
+		}
+	}
+	if !slices.Contains(modules, "github.com/bsm/redislock") {
+		t.Errorf("redislock is not among %q", modules)
+	}
+}

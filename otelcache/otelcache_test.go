@@ -1,0 +1,86 @@
+package otelcache_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+
+	"github.com/cachegen/cachegen/internal/promises"
+	"github.com/cachegen/cachegen/otelcache"
+	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/observe"
+	"github.com/cachegen/cachegen/runtime/runtimetest"
+)
+
+// origin quotes its argument in its error.
+type origin struct{ promises.Rows }
+
+func (origin) ByEmail(_ context.Context, email string) (*promises.Row, error) {
+	if strings.HasPrefix(email, "bad") {
+		return nil, errors.New("cannot load " + email)
+	}
+	return &promises.Row{Email: email}, nil
+}
+
+func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
+	reader, spans := metric.NewManualReader(), tracetest.NewSpanRecorder()
+	tracers := trace.NewTracerProvider(trace.WithSpanProcessor(spans))
+	observer, err := otelcache.New(metric.NewMeterProvider(metric.WithReader(reader)), tracers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := observer.Watch(func() observe.Stats { return observe.Stats{Backlog: 7, Sweeping: true} }); err != nil {
+		t.Fatal(err)
+	}
+	rows := promises.NewCachedRows(origin{}, runtimetest.New(t, runtime.WithObserver(observer)))
+	ctx, request := tracers.Tracer("test").Start(t.Context(), "request")
+	for _, email := range []string{"alice@private", "alice@private", "bad@private"} {
+		_, _ = rows.ByEmail(ctx, email)
+	}
+	request.End()
+
+	var collected metricdata.ResourceMetrics
+	if err := reader.Collect(ctx, &collected); err != nil {
+		t.Fatal(err)
+	}
+	var report strings.Builder
+	for _, m := range collected.ScopeMetrics[0].Metrics {
+		switch data := m.Data.(type) {
+		case metricdata.Sum[int64]:
+			for _, p := range data.DataPoints {
+				fmt.Fprintln(&report, m.Name, p.Attributes.Encoded(attribute.DefaultEncoder()), p.Value)
+			}
+		case metricdata.Histogram[float64]:
+			for _, p := range data.DataPoints {
+				fmt.Fprintln(&report, m.Name, p.Attributes.Encoded(attribute.DefaultEncoder()), p.Count)
+			}
+		case metricdata.Gauge[int64]:
+			fmt.Fprintln(&report, m.Name, data.DataPoints[0].Value)
+		}
+	}
+	for _, span := range spans.Ended() {
+		fmt.Fprintln(&report, span.Name(), "failed:", span.Status().Code == codes.Error, "nested:", span.Parent().IsValid(), "events:", len(span.Events()))
+		fmt.Fprintln(&report, span.Attributes(), span.Status(), span.Events())
+	}
+
+	const method = ",cachegen.method=promises.Rows.ByEmail "
+	for _, want := range []string{
+		"cachegen.events cachegen.event=hit" + method + "1", "cachegen.events cachegen.event=miss" + method + "2",
+		"cachegen.duration cachegen.event=load" + method + "2", "cachegen.backlog 7", "cachegen.sweeping 1", "cachegen.open_breakers 0",
+		"load promises.Rows.ByEmail failed: false nested: true", "load promises.Rows.ByEmail failed: true nested: true",
+		"request failed: false nested: false events: 1",
+	} {
+		if !strings.Contains(report.String(), want) || strings.Contains(report.String(), "private") {
+			t.Fatalf("want %q and no argument in:\n%s", want, &report)
+		}
+	}
+}
