@@ -4,6 +4,7 @@ package templates
 import (
 	"bytes"
 	"fmt"
+	"go/format"
 	"maps"
 	"slices"
 	"strings"
@@ -71,8 +72,11 @@ func (u *unit) file(file *model.File) ([]byte, error) {
 		out.Line().Add(declaration)
 	}
 	var text bytes.Buffer
-	err := out.Render(&text)
-	return text.Bytes(), err
+	if err := out.Render(&text); err != nil || !u.longTypes {
+		return text.Bytes(), err
+	}
+	// Only once a signature has been spread does gofmt move its body to a new line.
+	return format.Source(text.Bytes())
 }
 
 // importBlock puts the standard library first, as goimports does.

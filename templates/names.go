@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,6 +35,8 @@ type names struct {
 	locals   map[string]string // hint to name
 	isLocal  map[string]bool
 	counters map[string]int
+
+	longTypes bool // a type was written that gofmt spreads over several lines
 }
 
 func newNames(pkg *model.Package, files []*model.File, declaredElsewhere map[string]bool) *names {
@@ -171,8 +174,20 @@ func (n *names) Qual(importPath, pkgName, name string) jen.Code {
 // typeText leaves the spelling of types to go/types, which keeps aliases, struct
 // tags and nested variadics as they were written.
 func (n *names) typeText(t types.Type) string {
-	return types.TypeString(t, func(pkg *types.Package) string { return n.qualifier(pkg.Path(), pkg.Name()) })
+	text := types.TypeString(t, func(pkg *types.Package) string { return n.qualifier(pkg.Path(), pkg.Name()) })
+	if !strings.ContainsAny(text, `;"`) {
+		return text
+	}
+	n.longTypes = true
+	return structTag.ReplaceAllStringFunc(text, func(quoted string) string {
+		if tag, err := strconv.Unquote(quoted); err == nil && strconv.CanBackquote(tag) {
+			return "`" + tag + "`"
+		}
+		return quoted
+	})
 }
+
+var structTag = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // Type implements codecs.Names.
 func (n *names) Type(t types.Type) jen.Code { return jen.Id(n.typeText(t)) }

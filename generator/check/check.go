@@ -5,6 +5,7 @@ package check
 import (
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
@@ -25,7 +26,7 @@ func Program(program *load.Program) []Result {
 	r := &run{program: program, indexes: map[string]*index{}, reached: map[*directive.Type]bool{}}
 	var checkers []*checker
 	for _, pkg := range program.Roots {
-		c := &checker{run: r, pkg: pkg, problems: diag.List{Fset: program.Fset}}
+		c := &checker{run: r, pkg: pkg, problems: diag.List{Fset: program.Fset}, resolved: map[qualifiedName]resolution{}}
 		c.problems.Items = append(c.problems.Items, pkg.Problems.Items...)
 		c.checkPackage()
 		checkers = append(checkers, c)
@@ -56,6 +57,7 @@ type checker struct {
 	shapes   *shape.Analyzer
 
 	declared   map[string]token.Pos // package-level names that output must not repeat
+	resolved   map[qualifiedName]resolution
 	entryNames []entryName
 	tags       tagTable
 }
@@ -105,7 +107,11 @@ func (c *checker) checkPackage() {
 			}
 		}
 	}
-	c.shapes = shape.NewAnalyzer(c.pkg.Types, c.codecs(all))
+	sources := c.directiveSources(all)
+	for _, other := range sources[1:] { // a mistake there would leave something out of these wrappers
+		c.problems.Items = append(c.problems.Items, other.Problems.Items...)
+	}
+	c.shapes = shape.NewAnalyzer(c.pkg.Types, c.codecs(sources))
 	for _, file := range c.pkg.Files {
 		if len(wrappers[file]) == 0 {
 			continue
@@ -118,6 +124,26 @@ func (c *checker) checkPackage() {
 		c.model.Files = append(c.model.Files, output)
 	}
 	c.checkTagPartners()
+}
+
+// directiveSources returns this package, then the others whose directives its
+// wrappers use.
+func (c *checker) directiveSources(wrappers []*wrapper) []*load.Package {
+	sources := []*load.Package{c.pkg}
+	add := func(pkg *load.Package) {
+		if pkg != nil && !slices.Contains(sources, pkg) {
+			sources = append(sources, pkg)
+		}
+	}
+	for _, w := range wrappers {
+		for _, m := range w.members {
+			add(m.site.pkg)
+			for _, outer := range m.defaults {
+				add(outer.pkg)
+			}
+		}
+	}
+	return sources
 }
 
 // collectNames looks at every build's files, so that the names chosen for the

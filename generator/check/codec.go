@@ -10,17 +10,9 @@ import (
 	"github.com/cachegen/cachegen/generator/shape"
 )
 
-// codecs checks the package's codec directives, and those of the packages that
-// its wrappers take directives from. The package's own come first and win.
-func (c *checker) codecs(wrappers []*wrapper) []shape.Codec {
-	sources := []*load.Package{c.pkg}
-	for _, w := range wrappers {
-		for _, m := range w.members {
-			if m.site.pkg != nil && !slices.Contains(sources, m.site.pkg) {
-				sources = append(sources, m.site.pkg)
-			}
-		}
-	}
+// codecs checks the codec directives of the package, which come first and win,
+// and of the packages that its wrappers take directives from.
+func (c *checker) codecs(sources []*load.Package) []shape.Codec {
 	var codecs []shape.Codec
 	var positions []token.Pos
 	for _, source := range sources {

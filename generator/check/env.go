@@ -92,12 +92,12 @@ func (x *expression) tagArguments(call *model.Call) bool {
 			continue
 		}
 		if slice, ok := expr.Type.Underlying().(*types.Slice); ok && !types.Identical(slice.Elem().Underlying(), types.Typ[types.Byte]) {
-			x.errorf(arg.Pos(), "%s is a slice; write each(%[1]s) for one %s for every element", expr.Source, call.Name)
+			x.errorf(arg.Pos(), "%s is a slice; write each(%[1]s) to stand for every element", expr.Source)
 			continue
 		}
 		part, refusal := x.shapes.Tag(expr.Type)
 		if refusal != nil {
-			x.errorf(arg.Pos(), "%s cannot be an argument of %s: %s", expr.Source, call.Name, explain(refusal))
+			x.errorf(arg.Pos(), "%s cannot be an argument of %s: %s", expr.Source, call.Name, x.explain(refusal))
 			continue
 		}
 		if is[*types.Pointer](expr.Type) && !strings.HasPrefix(expr.Source, "&") {

@@ -28,7 +28,7 @@ func (w *wrapper) addTagEvictions() {
 			if bad, reason := w.unnameable(param.Type); bad != nil {
 				w.errorf(use.pos, "%s cannot take this tag's argument: %s %s; convert the argument to another type", eviction.Method, w.typeName(bad), reason)
 			} else if refusal != nil {
-				w.errorf(use.pos, "%s cannot take this tag's argument: %s", eviction.Method, explain(refusal))
+				w.errorf(use.pos, "%s cannot take this tag's argument: %s", eviction.Method, w.explain(refusal))
 			}
 			eviction.Params, eviction.Shapes = append(eviction.Params, param), append(eviction.Shapes, part)
 		}

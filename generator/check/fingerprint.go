@@ -11,9 +11,12 @@ import (
 
 // fingerprint changes whenever an entry stored by the old code would mean
 // something else to the new. Lifetimes and the names of parameters are left out.
-func fingerprint(read *model.Read) uint64 {
+func fingerprint(read *model.Read, ownPath string) uint64 {
 	var text []byte
-	line := func(label, value string) { text = fmt.Appendf(text, "%s %q\n", label, value) }
+	line := func(label, value string) {
+		// With name=, entries outlive a move of their package.
+		text = fmt.Appendf(text, "%s %q\n", label, strings.ReplaceAll(value, ownPath+".", ""))
+	}
 	for _, part := range read.Key {
 		line("key", canonical(part.Code))
 		line("of", part.Shape.Describe())

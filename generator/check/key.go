@@ -2,7 +2,6 @@ package check
 
 import (
 	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/cachegen/cachegen/generator/diag"
@@ -116,28 +115,11 @@ func (m *method) checkKey(pos token.Pos, perID int) {
 }
 
 func (m *method) addKeyPart(pos token.Pos, expr *model.Expr) {
-	what := ""
-	switch t := expr.Type; {
-	case is[*types.Signature](t):
-		what = "a function"
-	case is[*types.Chan](t):
-		what = "a channel"
-	case isDatabaseHandle(t):
-		m.keyRefused = true
-		m.errorf(pos, "%s is a transaction or database handle and cannot be part of a key; mark %s //cache:pass, or write ignore=%[1]s and run transactions under Cache.Tx",
-			expr.Source, m.Name)
-		return
-	}
 	part, refusal := m.w.shapes.Key(expr.Type)
-	switch {
-	case refusal == nil:
-		m.Read.Key = append(m.Read.Key, model.Part{Expr: expr, Shape: part})
+	if refusal != nil {
+		m.keyRefused = true
+		m.errorf(pos, "%s cannot be part of a key: %s", expr.Source, m.w.explain(refusal))
 		return
-	case what != "":
-		m.errorf(pos, "%s is %s and cannot be part of a key; write ignore=%[1]s if it does not affect the result, or mark %[3]s //cache:pass",
-			expr.Source, what, m.Name)
-	default:
-		m.errorf(pos, "%s cannot be part of a key: %s", expr.Source, explain(refusal))
 	}
-	m.keyRefused = true
+	m.Read.Key = append(m.Read.Key, model.Part{Expr: expr, Shape: part})
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -68,58 +69,91 @@ func (c *checker) directedAs(name string, files ...*load.File) []string {
 	return paths
 }
 
-// bindPackage finds the package in name.member. What the author has said, in an
-// import directive or the file's imports, holds. Beyond that it takes the
-// nearest package of that name that has the member.
-func (x *expression) bindPackage(id *ast.Ident, member string) {
-	name, file, all := id.Name, x.site.file, x.site.pkg.Files
-	const stated = 3
-	var fallback string
-	for rank, search := range []func() []string{
-		func() []string { return x.directedAs(name, file) },
-		func() []string { return x.importedAs(name, file) },
-		func() []string { return x.directedAs(name, all...) },
-		func() []string { return x.importedAs(name, all...) },
-		func() []string { return load.Standard(name) },
-		func() []string { return x.program.Named(name) },
-	} {
-		paths := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(search()))), func(path string) bool {
-			return rank >= stated && (path == x.site.pkg.Path || !importable(x.site.pkg.Path, path))
-		})
-		if rank >= stated {
-			if fallback == "" && len(paths) > 0 {
-				fallback = paths[0]
-			}
-			paths = slices.DeleteFunc(paths, func(path string) bool { return !x.exports(path, member) })
-		}
-		if len(paths) > 1 {
-			x.errorf(id.Pos(), "%s could be package %s; choose with //cache:import %q", name, strings.Join(paths, " or "), paths[0])
-			return
-		}
-		if len(paths) == 1 {
-			x.declarePackage(id, paths[0])
-			return
-		}
-	}
-	if fallback != "" { // so that the error names the missing member
-		x.declarePackage(id, fallback)
-		return
-	}
-	x.errorf(id.Pos(), "undefined: %s; %s", name,
-		diag.Remedy(name, slices.Values(x.visibleNames()), `if it is a package, add it to go.mod and name it with //cache:import "path"`))
+// A qualifiedName is pkg.Member, as some file's directives write it.
+type qualifiedName struct {
+	site        site
+	pkg, member string
 }
 
-func (x *expression) declarePackage(id *ast.Ident, path string) {
-	pkg, err := x.program.Import(path)
+// A resolution is the package that a qualifiedName means, or what is wrong. With
+// neither, there is no such package.
+type resolution struct {
+	pkg     *types.Package
+	problem string
+}
+
+// bindPackage declares the package in id.member.
+func (x *expression) bindPackage(id *ast.Ident, member string) {
+	name := qualifiedName{x.site, id.Name, member}
+	found, known := x.resolved[name]
+	if !known {
+		found = x.resolve(name)
+		x.resolved[name] = found
+	}
 	switch {
-	case err != nil:
-		x.errorf(id.Pos(), "cannot import %s: %v", path, err)
-	case x.program.DependsOn(path, x.pkg.Path):
-		x.errorf(id.Pos(), "package %s imports this one, so the wrapper cannot import it; move what the directive needs here, or to a third package", path)
+	case found.pkg != nil:
+		x.scope.Scope().Insert(types.NewPkgName(token.NoPos, x.scope, id.Name, found.pkg))
+	case found.problem != "":
+		x.errorf(id.Pos(), "%s", found.problem)
 	default:
-		x.scope.Scope().Insert(types.NewPkgName(token.NoPos, x.scope, id.Name, pkg))
+		x.errorf(id.Pos(), "undefined: %s; %s", id.Name,
+			diag.Remedy(id.Name, slices.Values(x.visibleNames()), `if it is a package, add it to go.mod and name it with //cache:import "path"`))
 	}
 }
+
+func (c *checker) resolve(name qualifiedName) resolution {
+	paths := c.candidates(name)
+	if len(paths) == 0 {
+		return resolution{}
+	}
+	if len(paths) > 1 {
+		return resolution{problem: fmt.Sprintf("%s could be package %s; choose with //cache:import %q", name.pkg, strings.Join(paths, " or "), paths[0])}
+	}
+	pkg, err := c.program.Import(paths[0])
+	switch {
+	case err != nil:
+		return resolution{problem: fmt.Sprintf("cannot import %s: %v", paths[0], err)}
+	case c.program.DependsOn(paths[0], c.pkg.Path):
+		return resolution{problem: "package " + paths[0] +
+			" imports this one, so the wrapper cannot import it; move what the directive needs here, or to a third package"}
+	}
+	return resolution{pkg: pkg}
+}
+
+// candidates returns the packages that a name may mean. What the author has
+// said, in an import directive or the file's imports, holds. Beyond that, they
+// are the nearest of that name that have the member.
+func (c *checker) candidates(name qualifiedName) []string {
+	own := name.site.pkg
+	for _, stated := range [][]string{
+		c.directedAs(name.pkg, name.site.file), c.importedAs(name.pkg, name.site.file), c.directedAs(name.pkg, own.Files...),
+	} {
+		if stated != nil {
+			return distinct(stated)
+		}
+	}
+	var lacking []string
+	for _, search := range []func(string) []string{
+		func(pkg string) []string { return c.importedAs(pkg, own.Files...) }, load.Standard, c.program.Named,
+	} {
+		var found []string
+		for _, path := range distinct(search(name.pkg)) {
+			switch {
+			case path == own.Path || !importable(own.Path, path):
+			case c.exports(path, name.member):
+				found = append(found, path)
+			case lacking == nil:
+				lacking = []string{path}
+			}
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return lacking // so that the error names the missing member
+}
+
+func distinct(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
 
 func (c *checker) checkImportDirectives() {
 	for _, file := range c.pkg.Files {

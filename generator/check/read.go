@@ -50,11 +50,6 @@ func (m *method) returnsData(pos token.Pos) bool {
 		m.errorf(pos, "%s returns nothing to cache; return the value, or mark the method //cache:pass", m.Name)
 		return false
 	}
-	if i := slices.IndexFunc(m.Results, isStream); i >= 0 {
-		m.errorf(pos, "%s returns the stream %s, which can be read only once; return a slice, or mark the method //cache:pass",
-			m.Name, m.w.typeName(m.Results[i]))
-		return false
-	}
 	return true
 }
 
@@ -77,7 +72,7 @@ func (m *method) newRead(d *directive.Directive, params []model.Param, results [
 	for _, result := range results {
 		value, refusal := m.w.shapes.Value(result)
 		if refusal != nil {
-			m.errorf(d.Pos, "the result of %s cannot be kept exactly: %s", m.Name, explain(refusal))
+			m.errorf(d.Pos, "the result of %s cannot be kept exactly: %s", m.Name, m.w.explain(refusal))
 		}
 		m.Read.Results = append(m.Read.Results, value)
 	}
@@ -85,10 +80,6 @@ func (m *method) newRead(d *directive.Directive, params []model.Param, results [
 	m.checkCondition(perID)
 	m.checkKey(d.Pos, perID)
 	m.checkTags(perID)
-}
-
-func explain(refusal *shape.Refusal) string {
-	return refusal.Path + ": " + refusal.Reason + "; " + refusal.Remedy
 }
 
 // envFor gives the names that an option of a read may use.
@@ -196,7 +187,7 @@ func (m *method) finishRead() {
 		m.copyArguments()
 	}
 	if !slices.Contains(read.Results, nil) {
-		read.Fingerprint = fingerprint(read)
+		read.Fingerprint = fingerprint(read, m.w.pkg.Path)
 	}
 }
 
@@ -205,17 +196,15 @@ func (m *method) copyArguments() {
 	pos := m.settings[0].Pos
 	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
 	for i, param := range m.Read.Params {
-		if isDatabaseHandle(param.Type) {
-			if m.ignored[i] {
-				m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name,
-					choose(m.refilled, "use evict instead of put", "set stale=off"))
-			}
+		if m.ignored[i] && isDatabaseHandle(param.Type) {
+			m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name,
+				choose(m.refilled, "use evict instead of put", "set stale=off"))
 			continue
 		}
 		copied, refusal := m.w.shapes.Copy(param.Type)
 		// What does not affect the result, such as a logger, may be shared.
 		if refusal != nil && !m.ignored[i] && !m.keyRefused {
-			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, choose(m.refilled, "put", "stale="), explain(refusal))
+			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, choose(m.refilled, "put", "stale="), m.w.explain(refusal))
 		}
 		m.Read.Copies[i] = copied
 	}

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/cachegen/cachegen/generator/shape"
 )
 
 var errorType = types.Universe.Lookup("error").Type()
@@ -54,12 +56,6 @@ func hasMethods(t types.Type, names ...string) bool {
 // isDatabaseHandle recognises transactions, connections and pools.
 func isDatabaseHandle(t types.Type) bool {
 	return hasMethods(t, "Commit", "Rollback") || hasMethods(t, "Exec", "Query") || hasMethods(t, "ExecContext", "QueryContext")
-}
-
-// isStream recognises what is consumed by reading it.
-func isStream(t types.Type) bool {
-	return is[*types.Chan](t) || is[*types.Signature](t) || hasMethods(t, "Next", "Close") ||
-		is[*types.Interface](t) && (hasMethods(t, "Read") || hasMethods(t, "Recv") || hasMethods(t, "Next"))
 }
 
 // importable applies the go command's rule for internal packages.
@@ -133,3 +129,14 @@ func (c *checker) unnameable(t types.Type) (types.Type, string) {
 
 // oneLine joins the lines of a message from the type checker.
 func oneLine(message string) string { return strings.Join(strings.Fields(message), " ") }
+
+// explain words a refusal of a type.
+func (c *checker) explain(refusal *shape.Refusal) string {
+	switch {
+	case strings.HasPrefix(refusal.Reason, types.Typ[types.Invalid].Name()):
+		return refusal.Path + " has a type that does not compile" + c.likelyCause()
+	case strings.HasPrefix(strings.TrimLeft(refusal.Reason, "*[]"), strings.TrimLeft(refusal.Path, "*")+" "):
+		return refusal.Reason + "; " + refusal.Remedy
+	}
+	return refusal.Path + ": " + refusal.Reason + "; " + refusal.Remedy
+}

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/cachegen/cachegen/generator/diag"
@@ -76,12 +77,16 @@ func (c *checker) reportTypeErrors(decl ast.Node) (found bool) {
 
 // likelyCause ends a message about an invalid type.
 func (c *checker) likelyCause() string {
-	if len(c.pkg.TypeErrors) == 0 {
-		return "; run go build to find the cause"
+	for _, err := range c.pkg.TypeErrors {
+		if !usesOutput.MatchString(err.Msg) {
+			return "; fix the package's errors, starting at " + c.where(err.Pos) + ": " + oneLine(err.Msg)
+		}
 	}
-	first := c.pkg.TypeErrors[0]
-	return "; fix the package's errors, starting at " + c.where(first.Pos) + ": " + oneLine(first.Msg)
+	return "; run go build to find the cause"
 }
+
+// usesOutput matches the errors that come of leaving the output out of the package.
+var usesOutput = regexp.MustCompile(`^undefined: ([Nn]ewC|[Cc])ached`)
 
 func (w *wrapper) chooseNames() {
 	name := model.Capitalize(w.model.Interface.Name())
@@ -140,14 +145,8 @@ func (w *wrapper) checkWrapOptions() {
 				w.layers = append(w.layers, outer)
 			}
 		}
-		if member.directives != nil && member.site.pkg != w.pkg {
-			w.adoptProblems(member)
-		}
 	}
 	for _, layer := range w.layers {
-		if layer.Wrap.Broken && layer.pkg != w.pkg {
-			w.problems.Items = append(w.problems.Items, layer.pkg.Problems.Items...)
-		}
 		if shared := layer.Wrap.Options["shared"]; shared != nil {
 			for _, tag := range shared.Items {
 				w.shared[tag.Text] = true
@@ -167,14 +166,6 @@ func (w *wrapper) checkWrapOptions() {
 			w.errorf(w.decl.Wrap.Pos, "%s has scope=%s but embeds %s, which has scope=%s; use one scope function for both",
 				w.model.Interface.Name(), w.model.Scope.Source, layer.Spec.Name.Name, scope.Source)
 		}
-	}
-}
-
-// adoptProblems reports the malformed directives of another package, since they
-// would otherwise be left out of this wrapper in silence.
-func (w *wrapper) adoptProblems(m member) {
-	if slices.ContainsFunc(m.directives, func(d *directive.Directive) bool { return d.Broken }) {
-		w.problems.Items = append(w.problems.Items, m.site.pkg.Problems.Items...)
 	}
 }
 

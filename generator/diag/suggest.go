@@ -1,6 +1,7 @@
 package diag
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 )
@@ -19,13 +20,15 @@ func Remedy(word string, candidates iter.Seq[string], otherwise string) string {
 func Nearest(word string, candidates iter.Seq[string]) string {
 	folded := []rune(strings.ToLower(word))
 	limit := min((len(folded)+1)/4+len(folded)/8, 3)
+	exactly := func(candidate string) int { return distance([]rune(word), []rune(candidate)) }
 	best, least := "", limit+1
 	for candidate := range candidates {
 		other := []rune(strings.ToLower(candidate))
 		if candidate == word || max(len(other)-len(folded), len(folded)-len(other)) > limit {
 			continue
 		}
-		if d := distance(folded, other); d < least || d == least && candidate < best {
+		d := distance(folded, other)
+		if d < least || d == least && best != "" && cmp.Or(exactly(candidate)-exactly(best), cmp.Compare(candidate, best)) < 0 {
 			best, least = candidate, d
 		}
 	}

@@ -81,7 +81,7 @@ func (p *Program) readExportData(listed *packages.Package) (*types.Package, erro
 	}
 	defer file.Close() //nolint:errcheck // opened for reading
 	var pkg *types.Package
-	data, err := gcexportdata.NewReader(bufio.NewReader(file))
+	data, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // as go/packages does: up to Go 1.27, go list gives archives
 	if err == nil {
 		pkg, err = gcexportdata.Read(data, p.Fset, p.imported, listed.PkgPath)
 	}

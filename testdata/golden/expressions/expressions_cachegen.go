@@ -189,7 +189,7 @@ var docsTitle = cached.NewRead(cached.ReadSpec[Docs, int64, string]{
 	Policy: cached.Policy{
 		Name:        "expressions.Docs.Title",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint: 0x193a6ec8fb06ea2d,
+		Fingerprint: 0x578e1819716d56fd,
 		TTL:         time.Minute,
 		Jitter:      0.1,
 		Grouped:     true,

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	cachegenruntime "github.com/cachegen/cachegen/runtime"
-	"github.com/cachegen/cachegen/runtime/cached"
+	runtimecached "github.com/cachegen/cachegen/runtime/cached"
 	runtimecodec "github.com/cachegen/cachegen/runtime/codec"
 	pagination "github.com/cachegen/cachegen/testdata/golden/names/go-odd"
 	nameshttp "github.com/cachegen/cachegen/testdata/golden/names/http"
@@ -17,18 +17,18 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = runtimecached.Version1
 
 // CachedNames puts a cache in front of an implementation of Names, its origin.
 type CachedNames struct {
-	origin cached.Origin[Names]
+	origin runtimecached.Origin[Names]
 }
 
 var _ Names = (*CachedNames)(nil)
 
 // NewCachedNames returns a wrapper whose origin is next2. It does no I/O.
 func NewCachedNames(next2 Names, cache2 *cachegenruntime.Cache) *CachedNames {
-	return &CachedNames{origin: cached.NewOrigin(next2, cache2)}
+	return &CachedNames{origin: runtimecached.NewOrigin(next2, cache2)}
 }
 
 // Imports caches its result for 1m, and a missing row for 12s.
@@ -42,8 +42,8 @@ type namesImportsArgs struct {
 	route  nameshttp.Route
 }
 
-var namesImports2 = cached.NewRead(cached.ReadSpec[Names, namesImportsArgs, core.Pod]{
-	Policy: cached.Policy{
+var namesImports2 = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesImportsArgs, core.Pod]{
+	Policy: runtimecached.Policy{
 		Name:        "http.Names.Imports",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
 		Fingerprint: 0x951a521fa9684577,
@@ -96,8 +96,8 @@ type namesLocalsResult struct {
 	ret2 string
 }
 
-var namesLocals = cached.NewRead(cached.ReadSpec[Names, namesLocalsArgs, namesLocalsResult]{
-	Policy: cached.Policy{
+var namesLocals = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesLocalsArgs, namesLocalsResult]{
+	Policy: runtimecached.Policy{
 		Name:        "http.Names.Locals",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
 		Fingerprint: 0xf5ed6843fd298603,
@@ -120,7 +120,7 @@ var namesLocals = cached.NewRead(cached.ReadSpec[Names, namesLocalsArgs, namesLo
 		key.String(args.ctx)
 		key.String(args.tags)
 	},
-	Tags: func(_ context.Context, tags *cached.Tags, args namesLocalsArgs) {
+	Tags: func(_ context.Context, tags *runtimecached.Tags, args namesLocalsArgs) {
 		key := tags.Add("t")
 		key.String(args.key)
 		key.String(args.ret)
@@ -160,8 +160,8 @@ type namesShadowsArgs struct {
 	min        int
 }
 
-var namesShadows = cached.NewRead(cached.ReadSpec[Names, namesShadowsArgs, *s]{
-	Policy: cached.Policy{
+var namesShadows = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesShadowsArgs, *s]{
+	Policy: runtimecached.Policy{
 		Name:        "http.Names.Shadows",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
 		Fingerprint: 0xcc805a2ba5fe9bbb,
@@ -189,11 +189,11 @@ var namesShadows = cached.NewRead(cached.ReadSpec[Names, namesShadowsArgs, *s]{
 // Clamped caches its result for 1m, and a missing row for 12s.
 func (c *CachedNames) Clamped(size int) (pagination.Page, error) {
 	ctx := context.Background()
-	return namesClamped.Get(ctx, c.origin, size)
+	return namesClamped2.Get(ctx, c.origin, size)
 }
 
-var namesClamped = cached.NewRead(cached.ReadSpec[Names, int, pagination.Page]{
-	Policy: cached.Policy{
+var namesClamped2 = runtimecached.NewRead(runtimecached.ReadSpec[Names, int, pagination.Page]{
+	Policy: runtimecached.Policy{
 		Name:        "http.Names.Clamped",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
 		Fingerprint: 0xcdf5bdbcf1e552ca,
@@ -217,12 +217,12 @@ var namesClamped = cached.NewRead(cached.ReadSpec[Names, int, pagination.Page]{
 func (c2 *CachedNames) Write(c int, write string, targets string, err string, locks string, each2 []int) (int, error) {
 	ctx := context.Background()
 	var ret int
-	write2 := cached.Write{
+	write2 := runtimecached.Write{
 		Name: "http.Names.Write",
-		Locks: func(locks2 *cached.Locks) {
+		Locks: func(locks2 *runtimecached.Locks) {
 			locks2.Add("l", 5*time.Second).String(locks)
 		},
-		Targets: func(targets2 *cached.Targets) {
+		Targets: func(targets2 *runtimecached.Targets) {
 			key := targets2.Tag("t")
 			key.String(write)
 			key.String(targets)
@@ -250,7 +250,7 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 // only for the ids that are missing.
 func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map[int]s, error) {
 	ctx := context.Background()
-	batch2 := cached.Batch[Names, namesBatchArgs, s, int]{
+	batch2 := runtimecached.Batch[Names, namesBatchArgs, s, int]{
 		Name: "http.Names.Batch",
 		Read: namesBatch,
 		Args: func(id2 int) namesBatchArgs {
@@ -265,7 +265,7 @@ func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map
 	load2 := func(_ context.Context, id []int) (map[int]s, error) {
 		return c.origin.Next.Batch(id, batch, load, by)
 	}
-	return cached.Map(ctx, c.origin, batch2, id, load2)
+	return runtimecached.Map(ctx, c.origin, batch2, id, load2)
 }
 
 type namesBatchArgs struct {
@@ -275,8 +275,8 @@ type namesBatchArgs struct {
 	by    string
 }
 
-var namesBatch = cached.NewRead(cached.ReadSpec[Names, namesBatchArgs, s]{
-	Policy: cached.Policy{
+var namesBatch = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesBatchArgs, s]{
+	Policy: runtimecached.Policy{
 		Name:        "http.Names.Batch",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
 		Fingerprint: 0x029366e8bc521570,
@@ -297,9 +297,9 @@ var namesBatch = cached.NewRead(cached.ReadSpec[Names, namesBatchArgs, s]{
 // EvictImports evicts what Imports has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictImports(ctx context.Context, header http.Header, route nameshttp.Route) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.origin.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictImports",
-		Targets: func(targets *cached.Targets) {
+		Targets: func(targets *runtimecached.Targets) {
 			namesImports2.Evict(targets, namesImportsArgs{header: header, route: route})
 		},
 	})
@@ -308,9 +308,9 @@ func (c *CachedNames) EvictImports(ctx context.Context, header http.Header, rout
 // EvictLocals evicts what Locals has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedNames) EvictLocals(ctx2 context.Context, contextArg string, timeArg string, err string, key string, ret string, args string, ctx string, tags string) error {
-	return c.origin.Evict(ctx2, cached.Write{
+	return c.origin.Evict(ctx2, runtimecached.Write{
 		Name: "http.Names.EvictLocals",
-		Targets: func(targets *cached.Targets) {
+		Targets: func(targets *runtimecached.Targets) {
 			namesLocals.Evict(targets, namesLocalsArgs{
 				context: contextArg,
 				time:    timeArg,
@@ -328,9 +328,9 @@ func (c *CachedNames) EvictLocals(ctx2 context.Context, contextArg string, timeA
 // EvictShadows evicts what Shadows has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictShadows(ctx context.Context, paginationArg pagination.Page, sArg s, lenArg int, stringArg int, nilArg int, min int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.origin.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictShadows",
-		Targets: func(targets *cached.Targets) {
+		Targets: func(targets *runtimecached.Targets) {
 			namesShadows.Evict(targets, namesShadowsArgs{
 				pagination: paginationArg,
 				s:          sArg,
@@ -346,10 +346,10 @@ func (c *CachedNames) EvictShadows(ctx context.Context, paginationArg pagination
 // EvictClamped evicts what Clamped has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictClamped(ctx context.Context, size int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.origin.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictClamped",
-		Targets: func(targets *cached.Targets) {
-			namesClamped.Evict(targets, size)
+		Targets: func(targets *runtimecached.Targets) {
+			namesClamped2.Evict(targets, size)
 		},
 	})
 }
@@ -357,9 +357,9 @@ func (c *CachedNames) EvictClamped(ctx context.Context, size int) error {
 // EvictBatch evicts what Batch has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedNames) EvictBatch(ctx context.Context, id []int, batch string, load string, by string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.origin.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictBatch",
-		Targets: func(targets *cached.Targets) {
+		Targets: func(targets *runtimecached.Targets) {
 			for _, id2 := range id {
 				namesBatch.Evict(targets, namesBatchArgs{
 					id:    id2,
@@ -375,9 +375,9 @@ func (c *CachedNames) EvictBatch(ctx context.Context, id []int, batch string, lo
 // EvictTagT evicts every entry with this t tag, after a write that happened
 // elsewhere.
 func (c *CachedNames) EvictTagT(ctx context.Context, key string, ret string, err string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.origin.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictTagT",
-		Targets: func(targets *cached.Targets) {
+		Targets: func(targets *runtimecached.Targets) {
 			key2 := targets.Tag("t")
 			key2.String(key)
 			key2.String(ret)

@@ -43,7 +43,7 @@ var stockCount = cached.NewRead(cached.ReadSpec[Stock, stockCountArgs, int]{
 	Policy: cached.Policy{
 		Name:         "shop.Stock.Count",
 		Package:      "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint:  0x5fb1e0f44df10b91,
+		Fingerprint:  0xd14a739a7a360a2c,
 		TTL:          time.Minute,
 		NullTTL:      12 * time.Second,
 		StaleIfError: time.Hour,

@@ -327,17 +327,17 @@ var repoGeneric = cached.NewRead(cached.ReadSpec[Repo, Pair[int, time.Duration],
 
 // Anonymous caches its result for 1m.
 func (c *CachedRepo) Anonymous(ctx context.Context, query struct {
-	Name string "json:\"name\" db:\"n\""
+	Name string `json:"name" db:"n"`
 }) ([]struct {
-	ID int "json:\"id\" db:\"i\""
+	ID int `json:"id" db:"i"`
 }, error) {
 	return repoAnonymous.Get(ctx, c.origin, query)
 }
 
 var repoAnonymous = cached.NewRead(cached.ReadSpec[Repo, struct {
-	Name string "json:\"name\" db:\"n\""
+	Name string `json:"name" db:"n"`
 }, []struct {
-	ID int "json:\"id\" db:\"i\""
+	ID int `json:"id" db:"i"`
 }]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Anonymous",
@@ -347,15 +347,17 @@ var repoAnonymous = cached.NewRead(cached.ReadSpec[Repo, struct {
 		Jitter:      0.1,
 	},
 	Load: func(ctx context.Context, next Repo, query struct {
-		Name string "json:\"name\" db:\"n\""
+		Name string `json:"name" db:"n"`
 	}) ([]struct {
-		ID int "json:\"id\" db:\"i\""
+		ID int `json:"id" db:"i"`
 	}, error) {
 		return next.Anonymous(ctx, query)
 	},
 	Key: func(_ context.Context, key *codec.Key, query struct {
-		Name string "json:\"name\" db:\"n\""
-	}) { keyStruct(key, query) },
+		Name string `json:"name" db:"n"`
+	}) {
+		keyStruct(key, query)
+	},
 	Encode: encodeStructSlice,
 	Decode: decodeStructSlice,
 })
@@ -679,7 +681,7 @@ func (c *CachedRepo) EvictGeneric(ctx context.Context, pair Pair[int, time.Durat
 // EvictAnonymous evicts what Anonymous has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictAnonymous(ctx context.Context, query struct {
-	Name string "json:\"name\" db:\"n\""
+	Name string `json:"name" db:"n"`
 }) error {
 	return c.origin.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictAnonymous",
@@ -971,7 +973,7 @@ func decodeTaggedMonthSlice(d *codec.Decoder, v *Tagged[[]time.Month]) {
 }
 
 func keyStruct(k *codec.Key, v struct {
-	Name string "json:\"name\" db:\"n\""
+	Name string `json:"name" db:"n"`
 }) {
 	k.Open()
 	k.String(v.Name)
@@ -979,7 +981,7 @@ func keyStruct(k *codec.Key, v struct {
 }
 
 func encodeStructSlice(e *codec.Encoder, v *[]struct {
-	ID int "json:\"id\" db:\"i\""
+	ID int `json:"id" db:"i"`
 }) {
 	for i := range codec.WriteSlice(e, *v) {
 		e.Int(int64((*v)[i].ID))
@@ -987,7 +989,7 @@ func encodeStructSlice(e *codec.Encoder, v *[]struct {
 }
 
 func decodeStructSlice(d *codec.Decoder, v *[]struct {
-	ID int "json:\"id\" db:\"i\""
+	ID int `json:"id" db:"i"`
 }) {
 	for i := range codec.ReadSlice(d, v, 1) {
 		codec.ReadInt(d, &(*v)[i].ID)
