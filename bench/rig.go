@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachegen/cachegen/bench/users"
+	"github.com/cachegen/cachegen/internal/redistest"
+	"github.com/cachegen/cachegen/runtime"
+)
+
+// rig owns one scenario's servers and clients. A failure ends the command.
+type rig struct {
+	// ctx can be cancelled, as a request's can.
+	ctx      context.Context
+	cleanups []func()
+}
+
+func withRig(measure func(*rig) comparison) comparison {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	r := &rig{ctx: ctx}
+	defer r.cleanUp()
+	return measure(r)
+}
+
+func (r *rig) cleanUp() {
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
+}
+
+func (r *rig) Cleanup(f func())                  { r.cleanups = append(r.cleanups, f) }
+func (r *rig) Helper()                           {}
+func (r *rig) Logf(string, ...any)               {}
+func (r *rig) Errorf(format string, args ...any) { r.Fatalf(format, args...) }
+func (r *rig) Skipf(format string, args ...any)  { r.Fatalf(format, args...) }
+func (r *rig) Fatalf(format string, args ...any) { r.Fatal(fmt.Sprintf(format, args...)) }
+
+func (r *rig) Fatal(args ...any) {
+	fmt.Fprintln(os.Stderr, "bench:", fmt.Sprint(args...))
+	r.cleanUp()
+	os.Exit(1)
+}
+
+func (r *rig) TempDir() string {
+	dir, err := os.MkdirTemp("", "cachegen-bench")
+	r.check(err)
+	r.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+func (r *rig) check(err error) {
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+// site is the addresses of one server, or of a cluster's primaries.
+type site []string
+
+func single(r *rig) site { return site{redistest.Start(r).Addr} }
+
+func cluster(r *rig) (s site) {
+	for _, primary := range redistest.StartCluster(r).Primaries {
+		s = append(s, primary.Addr)
+	}
+	return s
+}
+
+func distant(r *rig) site {
+	proxy := redistest.NewProxy(r, single(r)[0])
+	proxy.SetDelay(time.Millisecond)
+	return site{proxy.Addr}
+}
+
+// connect returns a go-redis client, with the default pool if poolSize is 0.
+func (r *rig) connect(s site, poolSize int) redis.UniversalClient {
+	client := redis.NewUniversalClient(&redis.UniversalOptions{Addrs: s, PoolSize: poolSize})
+	r.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+func (r *rig) wrap(s site, origin *users.Origin, options ...runtime.Option) *users.CachedStore {
+	cache, err := runtime.New(r.connect(s, 0), "shop", options...)
+	r.check(err)
+	r.Cleanup(func() { _ = cache.Close() })
+	return users.NewCachedStore(origin, cache)
+}
