@@ -72,13 +72,13 @@ func (s *service) expiry(ctx context.Context) (string, error) {
 
 	var left []time.Duration
 	keys := s.client.Scan(ctx, 0, s.namespace+":*Product*:[0-9]*", 1000).Iterator()
-	for keys.Next(ctx) {
-		d, err := s.client.PTTL(ctx, keys.Val()).Result()
+	for key := range keys.Vals(ctx) {
+		d, err := s.client.PTTL(ctx, key).Result()
 		if err != nil {
 			return "", err
 		}
 		// Without a wrapper, nothing else would remove it.
-		if err := s.client.Del(ctx, keys.Val()).Err(); err != nil {
+		if err := s.client.Del(ctx, key).Err(); err != nil {
 			return "", err
 		}
 		if d > 0 { // SCAN may repeat a key

@@ -128,7 +128,7 @@ func (q *Queries) GetAuthors(ctx context.Context, ids []int64) ([]Author, error)
 		return nil, err
 	}
 	defer rows.Close()
-	items := []Author{}
+	var items []Author
 	for rows.Next() {
 		var i Author
 		if err := rows.Scan(
@@ -187,7 +187,7 @@ func (q *Queries) ListBooks(ctx context.Context, authorID int64) ([]Book, error)
 		return nil, err
 	}
 	defer rows.Close()
-	items := []Book{}
+	var items []Book
 	for rows.Next() {
 		var i Book
 		if err := rows.Scan(

@@ -9,4 +9,3 @@ sql:
         out: .
         sql_package: pgx/v5
         emit_interface: true
-        emit_empty_slices: true # as a batch does when it finds no rows
