@@ -144,11 +144,13 @@ func (p *Package) parse() error {
 	p.parsed = true
 	err := p.read()
 	var syntaxErrors []diag.Diagnostic
+	annotated := len(p.Outputs) > 0
 	for _, file := range p.Files {
+		annotated = annotated || bytes.Contains(file.text, []byte("cache:wrap"))
 		syntaxErrors = append(syntaxErrors, file.parse(&p.Problems)...)
 	}
-	// A syntax error may hide a declaration that the output depends on.
-	if p.HasDirectives() || len(p.Outputs) > 0 {
+	// A syntax error may hide a directive, or a declaration that the output depends on.
+	if annotated || p.HasDirectives() {
 		p.Problems.Items = append(p.Problems.Items, syntaxErrors...)
 	}
 	return err
