@@ -8,7 +8,7 @@ import "context"
 //
 //cache:wrap ttl=10m notfound=sql.ErrNoRows
 type Catalog interface {
-	//cache:get bloom=IDs
+	//cache:get bloom=IDs bloomsize=10000
 	Product(ctx context.Context, id int64) (*Product, error)
 
 	//cache:evict Product(p.ID)

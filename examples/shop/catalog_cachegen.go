@@ -54,7 +54,7 @@ var catalogProduct = cached.NewRead(cached.ReadSpec[Catalog, int64, *Product]{
 	Encode:   encodeProductPtr,
 	Decode:   decodeProductPtr,
 	Bloom: &cached.Bloom[Catalog, int64]{
-		Size:    1000000,
+		Size:    10000,
 		FPP:     0.03,
 		Rebuild: time.Hour,
 		List: func(ctx context.Context, next Catalog, add func(int64)) error {
