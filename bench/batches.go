@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"math/rand/v2"
 	"strconv"
 
 	"github.com/cachegen/cachegen/bench/users"
@@ -19,9 +18,9 @@ func batches(callers int, tagged bool) func(*rig) comparison {
 			w, many = argumentTag, store.ManyTagged
 		}
 		byHand := textbook[users.User](client)
-		r.warm(w.keys, w.getters(r, store, origin, []peer[users.User]{byHand})...)
-		pick := func(random *rand.Rand) []int64 {
-			ids, first := make([]int64, size), random.Int64N(w.keys)
+		r.warm(w.keys, w.getters(store, origin, []peer[users.User]{byHand})...)
+		pick := func(by caller) []int64 {
+			ids, first := make([]int64, size), by.Int64N(w.keys)
 			for i := range ids {
 				ids[i] = 1 + (first+int64(i)*37)%w.keys
 			}
@@ -29,16 +28,16 @@ func batches(callers int, tagged bool) func(*rig) comparison {
 		}
 
 		return r.raceHits(callers, origin, []contender{
-			{"cachegen", func(random *rand.Rand) error {
-				_, err := many(r.ctx, pick(random))
+			{"cachegen", func(by caller) error {
+				_, err := many(by.ctx, pick(by))
 				return err
 			}},
-			{"MGET with JSON", func(random *rand.Rand) error {
+			{"MGET with JSON", func(by caller) error {
 				keys := make([]string, size)
-				for i, id := range pick(random) {
+				for i, id := range pick(by) {
 					keys[i] = byHand.prefix + strconv.FormatInt(id, 10)
 				}
-				values, err := client.MGet(r.ctx, keys...).Result()
+				values, err := client.MGet(by.ctx, keys...).Result()
 				rows := make([]*users.User, len(values))
 				for i := 0; i < len(values) && err == nil; i++ {
 					err = json.Unmarshal([]byte(values[i].(string)), &rows[i])

@@ -17,8 +17,8 @@ func misses(callers int) func(*rig) comparison {
 		s, origin := single(r), &users.Origin{}
 		var next atomic.Int64
 		var contenders []contender
-		for _, g := range oneRow.getters(r, r.wrap(s, origin), origin, redisPeers[users.User](r, s)) {
-			contenders = append(contenders, contender{g.name, func(*rand.Rand) error { return g.get(next.Add(1)) }})
+		for _, g := range oneRow.getters(r.wrap(s, origin), origin, redisPeers[users.User](r, s)) {
+			contenders = append(contenders, contender{g.name, func(by caller) error { return g.get(by.ctx, next.Add(1)) }})
 		}
 		admin := r.connect(s, 0)
 		return r.race(callers, func() { r.check(admin.FlushAll(r.ctx).Err()) }, contenders...)
@@ -38,17 +38,17 @@ func zipf(r *rig) comparison {
 		ids[i] = 1 + int64(popularity.Uint64())
 	}
 
-	getters := oneRow.getters(r, store, origin, peers)
+	getters := oneRow.getters(store, origin, peers)
 	contenders := r.warm(keys, getters...)
 	for i := range contenders {
-		contenders[i].call = func(random *rand.Rand) error {
-			switch id := ids[random.IntN(len(ids))]; {
-			case random.IntN(100) >= 5:
-				return getters[i].get(id)
+		contenders[i].call = func(by caller) error {
+			switch id := ids[by.IntN(len(ids))]; {
+			case by.IntN(100) >= 5:
+				return getters[i].get(by.ctx, id)
 			case i == 0:
-				return store.Update(r.ctx, id)
+				return store.Update(by.ctx, id)
 			default:
-				return peers[i-1].del(r.ctx, oneRow.keyOf(peers[i-1], id))
+				return peers[i-1].del(by.ctx, oneRow.keyOf(peers[i-1], id))
 			}
 		}
 	}
@@ -61,7 +61,7 @@ func stampede(r *rig) comparison {
 	s, origin := single(r), &users.Origin{Delay: 10 * time.Millisecond}
 	var fleet [caches][]getter
 	for i := range fleet {
-		fleet[i] = oneRow.getters(r, r.wrap(s, origin), origin, []peer[users.User]{rueidisAside[users.User](r, s, true)})
+		fleet[i] = oneRow.getters(r.wrap(s, origin), origin, []peer[users.User]{rueidisAside[users.User](r, s, true)})
 	}
 	var id int64
 	var loads [2]int64
@@ -76,7 +76,7 @@ func stampede(r *rig) comparison {
 			for caller := range callers {
 				done.Go(func() {
 					<-start
-					r.check(fleet[caller%caches][contender].get(id))
+					r.check(fleet[caller%caches][contender].get(r.ctx, id))
 					took.since(began)
 				})
 			}
@@ -105,10 +105,10 @@ func hotKey(r *rig) comparison {
 		r.check(err)
 	}
 	var took latencies
-	r.throughput(2*caches, seconds*time.Second, contender{"cachegen", func(random *rand.Rand) error {
+	r.throughput(2*caches, seconds*time.Second, contender{"cachegen", func(by caller) error {
 		time.Sleep(time.Millisecond)
 		defer took.since(time.Now())
-		_, err := stores[random.IntN(caches)].Hot(r.ctx, 1)
+		_, err := stores[by.IntN(caches)].Hot(r.ctx, 1)
 		return err
 	}})
 	// An entry lives for a second from its store, and the next is stored one load later.
@@ -130,7 +130,7 @@ func memory(r *rig) comparison {
 		return bytes
 	}
 	c := comparison{unit: " B", lowerIsBetter: true}
-	for _, g := range oneRow.getters(r, r.wrap(s, origin), origin, redisPeers[users.User](r, s)) {
+	for _, g := range oneRow.getters(r.wrap(s, origin), origin, redisPeers[users.User](r, s)) {
 		r.warm(entries, g)
 		full := used()
 		r.check(admin.FlushAll(r.ctx).Err())

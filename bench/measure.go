@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"math/rand/v2"
 	"os"
 	goruntime "runtime"
@@ -15,7 +16,13 @@ import (
 // contender is one side of a comparison. The first is always cachegen.
 type contender struct {
 	name string
-	call func(*rand.Rand) error
+	call func(caller) error
+}
+
+// caller is one goroutine's own context, which can be cancelled as a request's can, and its random numbers.
+type caller struct {
+	ctx context.Context
+	*rand.Rand
 }
 
 type figure struct {
@@ -96,9 +103,11 @@ func (r *rig) throughput(callers int, d time.Duration, c contender) float64 {
 	time.AfterFunc(d, func() { stop.Store(true) })
 	for range callers {
 		running.Go(func() {
-			random, n := rand.New(rand.NewPCG(rand.Uint64(), 0)), int64(0)
+			ctx, cancel := context.WithCancel(r.ctx)
+			defer cancel()
+			by, n := caller{ctx, rand.New(rand.NewPCG(rand.Uint64(), 0))}, int64(0)
 			for ; !stop.Load(); n++ {
-				if err := c.call(random); err != nil {
+				if err := c.call(by); err != nil {
 					r.Fatal(c.name, ": ", err)
 				}
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -60,12 +59,12 @@ func document(size int, compressible bool) workload[users.Document] {
 // getter reads one id through one contender.
 type getter struct {
 	name string
-	get  func(id int64) error
+	get  func(ctx context.Context, id int64) error
 }
 
-func (w workload[V]) through(r *rig, name string, store users.Store) getter {
-	return getter{name, func(id int64) error {
-		_, err := w.read(r.ctx, store, id)
+func (w workload[V]) through(name string, store users.Store) getter {
+	return getter{name, func(ctx context.Context, id int64) error {
+		_, err := w.read(ctx, store, id)
 		return err
 	}}
 }
@@ -78,11 +77,11 @@ func (w workload[V]) keyOf(p peer[V], id int64) string {
 }
 
 // getters returns cachegen's and then the peers'.
-func (w workload[V]) getters(r *rig, store users.Store, origin *users.Origin, peers []peer[V]) []getter {
-	getters := []getter{w.through(r, "cachegen", store)}
+func (w workload[V]) getters(store users.Store, origin *users.Origin, peers []peer[V]) []getter {
+	getters := []getter{w.through("cachegen", store)}
 	for _, p := range peers {
-		getters = append(getters, getter{p.name, func(id int64) error {
-			_, err := p.get(r.ctx, w.keyOf(p, id), func() (*V, error) { return w.read(r.ctx, origin, id) })
+		getters = append(getters, getter{p.name, func(ctx context.Context, id int64) error {
+			_, err := p.get(ctx, w.keyOf(p, id), func() (*V, error) { return w.read(ctx, origin, id) })
 			return err
 		}})
 	}
@@ -97,12 +96,12 @@ func (r *rig) warm(keys int64, getters ...getter) (contenders []contender) {
 		for range 8 {
 			callers.Go(func() {
 				for id := next.Add(1); id <= keys; id = next.Add(1) {
-					r.check(g.get(id))
+					r.check(g.get(r.ctx, id))
 				}
 			})
 		}
 		callers.Wait()
-		contenders = append(contenders, contender{g.name, func(random *rand.Rand) error { return g.get(1 + random.Int64N(keys)) }})
+		contenders = append(contenders, contender{g.name, func(by caller) error { return g.get(by.ctx, 1+by.Int64N(keys)) }})
 	}
 	return contenders
 }
@@ -120,20 +119,20 @@ func (r *rig) raceHits(callers int, origin *users.Origin, contenders []contender
 func hits[V any](w workload[V], callers int, start func(*rig) site) func(*rig) comparison {
 	return func(r *rig) comparison {
 		s, origin := start(r), &users.Origin{}
-		return r.raceHits(callers, origin, r.warm(w.keys, w.getters(r, r.wrap(s, origin), origin, redisPeers[V](r, s))...))
+		return r.raceHits(callers, origin, r.warm(w.keys, w.getters(r.wrap(s, origin), origin, redisPeers[V](r, s))...))
 	}
 }
 
 func localHits(r *rig) comparison {
 	s, origin, w := single(r), &users.Origin{}, rowsOf(users.Store.Local)
-	return r.raceHits(64, origin, r.warm(w.keys, w.getters(r, r.wrap(s, origin), origin, localPeers[users.User](r, s))...))
+	return r.raceHits(64, origin, r.warm(w.keys, w.getters(r.wrap(s, origin), origin, localPeers[users.User](r, s))...))
 }
 
 func againstUntagged(w workload[users.User], callers int) func(*rig) comparison {
 	return func(r *rig) comparison {
 		origin := &users.Origin{}
 		store := r.wrap(single(r), origin)
-		return r.raceHits(callers, origin, r.warm(w.keys, w.through(r, "cachegen", store), oneRow.through(r, "untagged", store)))
+		return r.raceHits(callers, origin, r.warm(w.keys, w.through("cachegen", store), oneRow.through("untagged", store)))
 	}
 }
 
@@ -147,22 +146,22 @@ func (idleObserver) Load(ctx context.Context, _ string) (context.Context, func(b
 func observed(r *rig) comparison {
 	s, origin := single(r), &users.Origin{}
 	return r.raceHits(64, origin, r.warm(oneRow.keys,
-		oneRow.through(r, "cachegen", r.wrap(s, origin, runtime.WithObserver(idleObserver{}))), oneRow.through(r, "no observer", r.wrap(s, origin))))
+		oneRow.through("cachegen", r.wrap(s, origin, runtime.WithObserver(idleObserver{}))), oneRow.through("no observer", r.wrap(s, origin))))
 }
 
 // againstBareGet compares with fetching as many bytes through go-redis, and decoding nothing.
 func againstBareGet(callers int) func(*rig) comparison {
 	return func(r *rig) comparison {
 		s, origin := single(r), &users.Origin{}
-		contenders := r.warm(oneRow.keys, oneRow.through(r, "cachegen", r.wrap(s, origin)))
+		contenders := r.warm(oneRow.keys, oneRow.through("cachegen", r.wrap(s, origin)))
 		client := r.connect(s, peerPool)
 		pipelined, err := r.connect(s, 0).AutoPipeline()
 		r.check(err)
 		keys, err := client.Keys(r.ctx, "*").Result()
 		r.check(err)
 		return r.raceHits(callers, origin, append(contenders,
-			contender{"bare GET", func(random *rand.Rand) error { return client.Get(r.ctx, keys[random.IntN(len(keys))]).Err() }},
-			contender{"bare GET, auto-pipelined", func(random *rand.Rand) error { return pipelined.Get(r.ctx, keys[random.IntN(len(keys))]).Err() }}))
+			contender{"bare GET", func(by caller) error { return client.Get(by.ctx, keys[by.IntN(len(keys))]).Err() }},
+			contender{"bare GET, auto-pipelined", func(by caller) error { return pipelined.Get(by.ctx, keys[by.IntN(len(keys))]).Err() }}))
 	}
 }
 
@@ -173,8 +172,8 @@ func besideLargeEntries(r *rig) comparison {
 	small := document(100, true)
 	small.key = func(id int64) string { return fmt.Sprint("small:", id) }
 	store, peers := r.wrap(s, origin), redisPeers[users.Document](r, s)
-	smalls := r.warm(small.keys, small.getters(r, store, origin, peers)...)
-	larges := r.warm(large.keys, large.getters(r, store, origin, peers)...)
+	smalls := r.warm(small.keys, small.getters(store, origin, peers)...)
+	larges := r.warm(large.keys, large.getters(store, origin, peers)...)
 	return comparison{unit: "/s", figures: interleave(namesOf(smalls), func(i int) float64 {
 		var beside sync.WaitGroup
 		defer beside.Wait()

@@ -16,15 +16,12 @@ import (
 
 // rig owns one scenario's servers and clients. A failure ends the command.
 type rig struct {
-	// ctx can be cancelled, as a request's can.
 	ctx      context.Context
 	cleanups []func()
 }
 
 func withRig(measure func(*rig) comparison) comparison {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	r := &rig{ctx: ctx}
+	r := &rig{ctx: context.Background()}
 	defer r.cleanUp()
 	return measure(r)
 }

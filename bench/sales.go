@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -31,9 +30,9 @@ func sales(extra time.Duration) func(*rig) comparison {
 		add := func(name string, underLock func(process int, sale func(context.Context) error) error) {
 			waited := &latencies{}
 			waits = append(waits, waited)
-			contenders = append(contenders, contender{name, func(random *rand.Rand) error {
+			contenders = append(contenders, contender{name, func(by caller) error {
 				began := time.Now()
-				return underLock(random.IntN(processes), func(ctx context.Context) error {
+				return underLock(by.IntN(processes), func(ctx context.Context) error {
 					waited.since(began)
 					left, err := stock.Get(ctx, "stock").Int64()
 					time.Sleep(extra)

@@ -72,6 +72,7 @@ func (c *call[O, A, R]) add(ctx context.Context, key string, args A) bool {
 			return false
 		}
 	}
+	slices.Sort(c.tagKeys[first:]) // versions are matched by position, and each(aMap) has no order
 	c.request.Add(key, slices.Clip(c.tagKeys[first:]))
 	c.args, c.answers = append(c.args, args), append(c.answers, answer[R]{})
 	return true

@@ -24,7 +24,7 @@ type mutant struct {
 const history = "TestHistory$/single"
 
 var mutants = []mutant{
-	{"no fence", "internal/engine/store.lua", `if redis.pcall("getrange", KEYS[1], "0", #ARGV[2] - 1) ~= ARGV[2] then`, `if false then`, []string{
+	{"no fence", "internal/engine/store.lua", "local fenced = held[i]", "local fenced = true or held[i]", []string{
 		history, "TestOvertakenLoadIsNotStored", "TestRefreshOutlivesItsCallerAndIsFenced", "TestRacingPuts", "TestFlushRevokes",
 		"TestStoreThatArrivesAfterAWrite", "TestLoaderThatIsKilledOrPaused",
 	}},

@@ -50,6 +50,8 @@ type Cache struct {
 
 	sender  *sender.Sender
 	senders []*sender.Sender // with those of the quorum
+	issuer  lease.Issuer
+	storer  storer
 	janitor *lease.Janitor
 	evictor *evictor.Evictor
 	locks   *mutex.Table
@@ -83,6 +85,7 @@ func New(client redis.UniversalClient, namespace string, config Config) (*Cache,
 	config.Logger = config.Logger.With("namespace", namespace)
 	c := &Cache{
 		config: config, client: client, space: space, process: rand.Text()[:16],
+		issuer: lease.Issuer{TTL: config.LockTTL}, storer: storer{space},
 		loads: make(chan struct{}, config.MaxLoads), workers: workers.NewGroup(),
 	}
 	c.close = sync.OnceValue(c.shutDown)

@@ -26,6 +26,7 @@ type claim struct {
 	answer *Answer      // nil if there is none, or it cannot be encoded
 	entry  *entry.Entry // the answer with its versions; nil unless it may be stored
 	write  *sender.Call
+	writeArgs
 	stored bool
 }
 
@@ -86,7 +87,7 @@ func (r *Request) lock(ctx context.Context, f *fill) (taken []claim) {
 		if c.fence = it.fence; c.fence == "" && it.found != "" {
 			calls = append(calls, discardScript.Call([]string{c.key}, it.found[:min(len(it.found), 32)], len(it.found)))
 		}
-		c.lease = lease.New(r.lockKey(c), r.cache.config.LockTTL)
+		c.lease = r.cache.issuer.Lease(r.lockKey(c))
 		calls = append(calls, c.lease.Obtain)
 		versions = append(versions, it.tags...)
 		for _, tag := range it.oldTags {
@@ -172,7 +173,7 @@ func (r *Request) park(ctx context.Context, taken []claim) {
 	watches := make([]*sender.Call, len(taken))
 	for n := range taken {
 		c := &taken[n]
-		watches[n] = watchScript.Call([]string{r.lockKey(c), cache.waitersOf(c.key)}, lease.Marker, cache.process, c.fence == "")
+		watches[n] = watchScript.Call([]string{r.lockKey(c), cache.space.Waiters(c.key)}, lease.Marker, cache.process, c.fence == "")
 	}
 	cache.sender.Run(ctx, watches...)
 
@@ -193,5 +194,3 @@ func (r *Request) park(ctx context.Context, taken []claim) {
 		}
 	}
 }
-
-func (c *Cache) waitersOf(key string) string { return c.space.Side(key, "waiters") }

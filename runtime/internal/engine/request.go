@@ -118,8 +118,13 @@ func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string, s
 
 // End drops what the request refers to.
 func (r *Request) End() {
+	// Field by field, since clearing pointers is slow while the collector runs, and a local hit has set few.
 	clear(r.items)
-	*r = Request{items: r.items[:0], pending: r.pending[:0], reads: r.reads[:0]}
+	r.items, r.pending = r.items[:0], r.pending[:0]
+	r.Batch, r.Foreground, r.Durable, r.cache, r.tier = false, false, false, nil, nil
+	if !r.deadline.IsZero() {
+		r.deadline = time.Time{}
+	}
 }
 
 // Count counts occurrences for the request's method.

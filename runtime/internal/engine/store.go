@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/internal/lease"
 	"github.com/cachegen/cachegen/runtime/internal/sender"
 	"github.com/cachegen/cachegen/runtime/observe"
@@ -95,7 +96,32 @@ func (f *fill) writeOf(c *claim) *sender.Call {
 		expected = c.lease.Token()
 	}
 	// With nothing to store, the old entry goes: it must not mask a row that is gone.
-	return storeScript.Call([]string{c.key, f.cache.waitersOf(c.key)}, f.cache.space.WakeChannel(), expected, stored, ttl)
+	c.writeArgs = writeArgs{expected, stored, ttl}
+	return sender.Part(&f.cache.storer, c.key, len(stored), c)
+}
+
+// writeArgs are one entry's arguments of store.lua.
+type writeArgs struct {
+	expected, bytes string
+	ttl             int64
+}
+
+// storer is the sender.Merger of stores.
+type storer struct{ space keys.Space }
+
+func (s *storer) Merge(parts []*sender.Call) *sender.Call {
+	keys, args := make([]string, 2*len(parts)), append(make([]any, 0, 1+3*len(parts)), s.space.WakeChannel())
+	for n, part := range parts {
+		c := part.Data.(*claim)
+		keys[n], keys[len(parts)+n] = c.key, s.space.Waiters(c.key)
+		args = append(args, c.expected, c.bytes, c.ttl)
+	}
+	return storeScript.Call(keys, args...)
+}
+
+func (s *storer) Verdict(merged *sender.Call, n int) (ok, known bool) {
+	verdicts := merged.Text()
+	return n < len(verdicts) && verdicts[n] == '1', true
 }
 
 // abandon ends a fill without a store, unless it has ended.
@@ -129,7 +155,7 @@ func (c *Cache) release(claims []claim) {
 	for _, claim := range claims {
 		if claim.lease != nil {
 			held = append(held, claim.lease)
-			calls = append(calls, claim.lease.Release(), wakeScript.Call([]string{claim.key, c.waitersOf(claim.key)}, c.space.WakeChannel()))
+			calls = append(calls, claim.lease.Release(), wakeScript.Call([]string{claim.key, c.space.Waiters(claim.key)}, c.space.WakeChannel()))
 		}
 	}
 	c.sender.Run(context.Background(), calls...)

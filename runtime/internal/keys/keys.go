@@ -107,6 +107,9 @@ func (s Space) Bloom(stem Stem, scope Scope) string {
 // Side is a key that serves another, in the same cluster slot.
 func (s Space) Side(key, role string) string { return s.prefix + "{" + key + "}~" + role }
 
+// Waiters holds the processes that wait for an entry.
+func (s Space) Waiters(entry string) string { return s.Side(entry, "waiters") }
+
 // Probe is the prefix of keys that are never set, only deleted, to see that a server takes writes.
 func (s Space) Probe() string { return s.prefix + "~probe:" }
 

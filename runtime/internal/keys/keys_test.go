@@ -27,7 +27,7 @@ func TestLayoutIsPinned(t *testing.T) {
 		{space.Group(stem, ""), "shop:users.Users.GetByID~ir2jm2~all", true},
 		{space.Bloom(stem, ""), "shop:users.Users.GetByID~ir2jm2~bloom", true},
 		{space.Lock("stock", "", args), "shop:stock~lock#U3CH5IG3ETP4x1b7", false},
-		{space.Side(entry("", args, false), "waiters"), "shop:{shop:users.Users.GetByID~ir2jm2:42}~waiters", false},
+		{space.Waiters(entry("", args, false)), "shop:{shop:users.Users.GetByID~ir2jm2:42}~waiters", false},
 	} {
 		if c.got != c.want || space.Everything().Has(c.got) != c.swept {
 			t.Errorf("got %q (swept: %v), want %q", c.got, space.Everything().Has(c.got), c.want)

@@ -64,7 +64,7 @@ func (j *Janitor) release(leases []*Lease) []*Lease {
 	releases := make(map[*Lease]*sender.Call)
 	var calls []*sender.Call
 	for _, l := range leases {
-		if j.sender.Up(l.lock.Key()) {
+		if j.sender.Up(l.key) {
 			l.Obtain.Settle() // or the release could overtake it
 			releases[l] = l.Release()
 			calls = append(calls, releases[l])

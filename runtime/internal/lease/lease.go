@@ -2,17 +2,13 @@
 package lease
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/binary"
-	"math"
 	"math/rand/v2"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bsm/redislock"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/cachegen/cachegen/runtime/internal/sender"
 )
@@ -23,86 +19,83 @@ const Marker = "\x00lock:"
 // IsToken reports whether a key's value is a lock.
 func IsToken(value string) bool { return strings.HasPrefix(value, Marker) }
 
-// Lease is one attempt to hold one key. Its token is never used again, since obtaining twice would revive a lock that was revoked.
+// Lease is one attempt to hold one key. Its token is never used for that key again, since obtaining twice would revive a revoked lock.
 type Lease struct {
 	// Obtain takes the key if it is empty. It is the caller's to run.
 	Obtain *sender.Call
 
-	ttl  time.Duration
-	lock *redislock.Lock
-
-	mu       sync.Mutex
-	recorder recorder
+	key string
+	ttl time.Duration
+	// token is empty for a lease from an Issuer.
+	token string
 }
 
-// New prepares a lease.
+// New prepares a lease with a token of its own.
 func New(key string, ttl time.Duration) *Lease {
-	l := &Lease{ttl: ttl}
-	// The recorder makes this succeed. The real verdict is the reply to the call.
-	l.lock, _ = redislock.New(&l.recorder).Obtain(recording{}, key, ttl, &redislock.Options{Token: NewToken()})
-	l.Obtain = l.recorder.call.AtMostOnce()
+	l := &Lease{key: key, ttl: ttl, token: tokenOf([2]uint64{rand.Uint64(), rand.Uint64()})}
+	_, obtain := record([]string{key}, ttl, l.token)
+	l.Obtain = obtain.call.AtMostOnce()
 	return l
 }
 
-// NewToken returns a marked random value.
-func NewToken() string {
+// Issuer makes leases that are obtained together with the others in their batch, under one token. Two of them on one key are then both
+// held, and revoked together. That suits a load, for which a second holder costs a query, but not a lock that must exclude.
+type Issuer struct{ TTL time.Duration }
+
+// Lease prepares a lease.
+func (i *Issuer) Lease(key string) *Lease {
+	l := &Lease{key: key, ttl: i.TTL}
+	l.Obtain = sender.Part(i, key, 0, l)
+	return l
+}
+
+// Merge implements sender.Merger.
+func (i *Issuer) Merge(parts []*sender.Call) *sender.Call {
+	keys := make([]string, len(parts))
+	for n, part := range parts {
+		keys[n] = part.Data.(*Lease).key
+	}
+	_, obtain := record(keys, i.TTL, parts[0].Data.(*Lease).Token())
+	return obtain.call.AtMostOnce()
+}
+
+// Verdict implements sender.Merger. redislock takes all the keys or none.
+func (i *Issuer) Verdict(merged *sender.Call, _ int) (ok, known bool) {
+	return merged.OK(), merged.OK() || merged.Err() != nil && !sender.IsWrongType(merged.Err())
+}
+
+func tokenOf(id [2]uint64) string {
 	var random [16]byte
-	binary.LittleEndian.PutUint64(random[:], rand.Uint64())
-	binary.LittleEndian.PutUint64(random[8:], rand.Uint64())
+	binary.LittleEndian.PutUint64(random[:], id[0])
+	binary.LittleEndian.PutUint64(random[8:], id[1])
 	return string(base64.RawURLEncoding.AppendEncode(append(make([]byte, 0, 32), Marker...), random[:]))
 }
 
 // Token is the key's value while the lease holds.
-func (l *Lease) Token() string { return l.lock.Token() }
+func (l *Lease) Token() string {
+	if l.token != "" {
+		return l.token
+	}
+	return tokenOf(l.Obtain.TripID())
+}
 
 // Renew returns a call that extends the lease, and is OK if it was still held.
 func (l *Lease) Renew() *sender.Call {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.lock.Refresh(recording{}, l.ttl, nil)
-	return l.recorder.call
+	lock, r := record([]string{l.key}, l.ttl, l.Token())
+	_ = lock.Refresh(recording{}, l.ttl, nil)
+	return r.call
 }
 
 // Release returns a call that deletes the key if the lease still holds it.
 func (l *Lease) Release() *sender.Call {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.lock.Release(recording{})
-	return l.recorder.call
+	lock, r := record([]string{l.key}, l.ttl, l.Token())
+	_ = lock.Release(recording{})
+	return r.call
 }
 
-// recorder is redislock's Scripter. It turns the script that redislock runs into a call, so that many locks share a round trip.
-type recorder struct {
-	redis.Scripter // redislock uses only the two methods below
-	call           *sender.Call
+// record has redislock obtain the keys from a recorder, which always succeeds. The real verdict is the reply to the recorded call.
+func record(keys []string, ttl time.Duration, token string) (*redislock.Lock, *recorder) {
+	r := &recorder{}
+	lock, _ := redislock.New(r).ObtainMulti(recording{}, keys, ttl, &redislock.Options{Token: token})
+	return lock, r
 }
-
-var (
-	scripts  sync.Map // hash → *sender.Script
-	recorded = redis.NewCmdResult(nil, nil)
-	unknown  = redis.NewCmdResult(nil, redis.ErrNoScript)
-)
-
-// EvalSha answers NOSCRIPT the first time, to be told the source.
-func (r *recorder) EvalSha(_ context.Context, hash string, keys []string, args ...any) *redis.Cmd {
-	script, ok := scripts.Load(hash)
-	if !ok {
-		return unknown
-	}
-	r.call = script.(*sender.Script).Call(keys, args...)
-	return recorded
-}
-
-func (r *recorder) Eval(ctx context.Context, source string, keys []string, args ...any) *redis.Cmd {
-	hash := redis.NewScript(source).Hash()
-	scripts.Store(hash, sender.NewScript(source))
-	return r.EvalSha(ctx, hash, keys, args...)
-}
-
-// recording is a context with a deadline that never comes, which spares redislock from starting a timer.
-type recording struct{}
-
-func (recording) Deadline() (time.Time, bool) { return time.Unix(math.MaxUint32, 0), true }
-func (recording) Done() <-chan struct{}       { return nil }
-func (recording) Err() error                  { return nil }
-func (recording) Value(any) any               { return nil }

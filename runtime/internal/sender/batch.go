@@ -3,6 +3,7 @@ package sender
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 // batch is the commands of one pipeline. Its replies may be read once done is closed with a nil err.
 type batch struct {
+	id      [2]uint64
 	created time.Duration
 	callers int
 	lane    *lane
@@ -28,7 +30,9 @@ func newBatch(crowded bool) *batch {
 	if crowded {
 		room = 64
 	}
-	return &batch{created: now(), get: append(make([]any, 0, room), "mget"), done: make(chan struct{})}
+	return &batch{
+		id: [2]uint64{rand.Uint64(), rand.Uint64()}, created: now(), get: append(make([]any, 0, room), "mget"), done: make(chan struct{}),
+	}
 }
 
 func (b *batch) wait(ctx context.Context) error {
@@ -59,15 +63,14 @@ func (b *batch) value(i int) (string, error) {
 // send runs the batch. An error means that the server cannot be used; a command's own error stays with the command.
 func (sh *shard) send(ctx context.Context, b *batch) error {
 	keys := b.get[1:]
-	cmds := make([]redis.Cmder, 0, len(b.calls)+2)
+	calls, merges := merge(b.calls, sh.sender.single != nil)
+	cmds := make([]redis.Cmder, 0, len(calls)+2)
 	var probe redis.Cmder
-	if sh.needsProbe(b) {
+	if sh.needsProbe(b.created) {
 		probe = redis.NewIntCmd(ctx, "del", *sh.probeKey.Load())
 		cmds = append(cmds, probe)
 	}
-	for _, call := range b.calls {
-		cmds = append(cmds, call.command(ctx, false))
-	}
+	cmds = appendCommands(ctx, cmds, calls)
 	var mget *redis.StringSliceCmd
 	if len(keys) > 0 && sh.sender.single != nil {
 		mget = redis.NewStringSliceCmd(ctx, b.get...)
@@ -95,25 +98,43 @@ func (sh *shard) send(ctx context.Context, b *batch) error {
 			return errors.Join(errors.New("MGET failed"), mget.Err())
 		}
 	}
-	return sh.resendUnknownScripts(ctx, b.calls)
+	return sh.answer(ctx, calls, merges)
 }
 
-// resendUnknownScripts is safe even for calls that must not run twice, since NOSCRIPT says that they did not run.
-func (sh *shard) resendUnknownScripts(ctx context.Context, calls []*Call) error {
+// answer finishes calls that were sent: it repeats those whose script Redis did not know, and parts that need a verdict of their own.
+// That is safe even for calls that must not run twice, since neither has had an effect.
+func (sh *shard) answer(ctx context.Context, sent []*Call, merges []merged) error {
 	var cmds []redis.Cmder
-	for _, call := range calls {
+	for _, call := range sent {
 		if err := call.cmd.Err(); err != nil && redis.HasErrorPrefix(err, "NOSCRIPT") {
 			cmds = append(cmds, call.command(ctx, true))
 		}
 	}
-	if len(cmds) == 0 {
+	if err := sh.exec(ctx, cmds); err != nil {
+		return err
+	}
+	sent, merges = merge(split(merges), false)
+	if len(sent) == 0 {
 		return nil
 	}
-	return sh.exec(ctx, cmds)
+	if err := sh.exec(ctx, appendCommands(ctx, nil, sent)); err != nil {
+		return err
+	}
+	return sh.answer(ctx, sent, merges)
+}
+
+func appendCommands(ctx context.Context, cmds []redis.Cmder, calls []*Call) []redis.Cmder {
+	for _, call := range calls {
+		cmds = append(cmds, call.command(ctx, false))
+	}
+	return cmds
 }
 
 // exec returns the first error that is not a reply from Redis.
 func (sh *shard) exec(ctx context.Context, cmds []redis.Cmder) error {
+	if len(cmds) == 0 {
+		return nil
+	}
 	client := sh.sender.client
 	if single := sh.sender.single; single != nil && sh.isDown() {
 		// Otherwise attempts on a silent server would each hold a pooled connection for the client's own, longer timeouts.

@@ -24,9 +24,9 @@ type breaker struct {
 // isDown is false once the shard has ended, since nothing would probe it.
 func (sh *shard) isDown() bool { return sh.down.Load() && !sh.ended() }
 
-func (sh *shard) needsProbe(b *batch) bool {
+func (sh *shard) needsProbe(at time.Duration) bool {
 	probed := time.Duration(sh.probed.Load())
-	return sh.sender.alwaysProbe || probed == 0 || b.created-probed > probeValidity || sh.down.Load()
+	return sh.sender.alwaysProbe || probed == 0 || at-probed > probeValidity || sh.down.Load()
 }
 
 // record opens the breaker at the first failure, since the probe that follows at once closes it again if that was a false alarm.
@@ -49,7 +49,7 @@ func (sh *shard) probeUntilUp() {
 		probe := Del(*sh.probeKey.Load())
 		probe.shard = sh
 		sh.enqueueCalls([]*Call{probe}, false, true)
-		if probe.batch.wait(sh.sender.workers.Context()) == nil {
+		if probe.batch.Load().wait(sh.sender.workers.Context()) == nil {
 			sh.sender.Logger.Info("cachegen: Redis is available again", "server", sh.name())
 			sh.down.Store(false)
 			return

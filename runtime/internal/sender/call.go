@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,8 +18,13 @@ type Call struct {
 	size   int
 	once   bool
 
+	// Data is what was given to [Part].
+	Data    any
+	merger  Merger
+	refused bool
+
 	shard *shard // until it is enqueued
-	batch *batch
+	batch atomic.Pointer[batch]
 	cmd   *redis.Cmd
 	err   error
 }
@@ -104,17 +110,17 @@ func (c *Call) Err() error {
 func (c *Call) Answered() bool { return c.err == nil }
 
 // Uncertain reports whether the call was queued but not answered: it may have run, or may yet.
-func (c *Call) Uncertain() bool { return c.batch != nil && c.err != nil }
+func (c *Call) Uncertain() bool { return c.batch.Load() != nil && c.err != nil }
 
 // Settle waits until a call that its caller stopped waiting for has been answered or has timed out.
 func (c *Call) Settle() {
-	if c.batch != nil {
-		<-c.batch.done
+	if b := c.batch.Load(); b != nil {
+		<-b.done
 	}
 }
 
 // OK reports whether there is a reply other than nil, which is how Lua returns false.
-func (c *Call) OK() bool { return c.err == nil && c.cmd.Err() == nil }
+func (c *Call) OK() bool { return c.err == nil && c.cmd.Err() == nil && !c.refused }
 
 // Text returns a string reply, or else "".
 func (c *Call) Text() string { return reply[string](c) }

@@ -96,6 +96,9 @@ type Read struct {
 
 // Get fills in the reads, skipping those that already have an Err. Bulky ones, whose values may be large, get a pipeline of their own.
 func (s *Sender) Get(ctx context.Context, reads []Read, bulky bool) {
+	if s.single != nil && !bulky && len(reads) <= ChunkSize && s.topology.Load().shards[0].getDirectly(ctx, reads) {
+		return
+	}
 	for chunk := range slices.Chunk(reads, ChunkSize) {
 		topology := s.topology.Load()
 		for i := range chunk {
@@ -119,7 +122,8 @@ func (s *Sender) Get(ctx context.Context, reads []Read, bulky bool) {
 	}
 }
 
-// Run sends the calls and waits for their replies, for the timeout or for ctx. Calls with one key keep their order.
+// Run sends the calls and waits for their replies, for the timeout or for ctx. Calls with one key keep their order,
+// except that parts come last.
 func (s *Sender) Run(ctx context.Context, calls ...*Call) { s.run(ctx, calls, false) }
 
 // Insist is Run for evictions: it tries even when the breaker is open, and only the timeout ends the wait.
@@ -142,8 +146,8 @@ func (s *Sender) run(ctx context.Context, calls []*Call, insist bool) {
 			}
 		}
 		for _, call := range chunk {
-			if call.batch != nil {
-				call.err = call.batch.wait(ctx)
+			if b := call.batch.Load(); b != nil {
+				call.err = b.wait(ctx)
 			}
 		}
 	}

@@ -31,6 +31,7 @@ type shard struct {
 	lanes    int // not counting the stuck ones
 	stuck    int
 	crowded  bool // the last batch had several callers
+	direct   direct
 	watchdog *time.Timer
 	watching bool
 }
@@ -74,8 +75,8 @@ func (sh *shard) enqueueCalls(calls []*Call, bulky, insist bool) {
 	b, err := sh.board(bulky, insist)
 	for _, call := range calls {
 		if call.shard == sh {
-			call.shard, call.batch, call.err = nil, b, err
-			if b != nil {
+			if call.shard, call.err = nil, err; b != nil {
+				call.batch.Store(b)
 				b.calls = append(b.calls, call)
 			}
 		}
@@ -86,6 +87,9 @@ func (sh *shard) enqueueCalls(calls []*Call, bulky, insist bool) {
 func (sh *shard) board(bulky, insist bool) (*batch, error) {
 	if !insist && sh.isDown() {
 		return nil, ErrDown
+	}
+	if sh.busy() {
+		sh.direct.lonely = min(sh.direct.lonely, 0)
 	}
 	b := sh.open
 	if bulky || b == nil || len(b.get)+len(b.calls) >= ChunkSize {
@@ -116,7 +120,7 @@ func (sh *shard) dispatch() {
 	}
 	sh.lanes++
 	l := &lane{wake: make(chan struct{}, 1)}
-	l.ctx, l.cancel = context.WithCancel(redis.WithoutCache(context.Background()))
+	l.ctx, l.cancel = context.WithCancel(uncached)
 	if drive := func() { sh.drive(l) }; !sh.sender.workers.Go(drive) {
 		go drive()
 	}
@@ -188,6 +192,7 @@ func (sh *shard) land(b *batch, err error) bool {
 		return false
 	}
 	sh.flying = slices.Delete(sh.flying, i, i+1)
+	sh.direct.lastTrip = now() - b.created
 	sh.mu.Unlock()
 	sh.finish(b, err)
 	return true
@@ -239,6 +244,9 @@ func (sh *shard) dismissIdle() {
 		sh.dispatch()
 	}
 }
+
+// uncached keeps reads out of go-redis's client-side cache, which lags behind writes.
+var uncached = redis.WithoutCache(context.Background())
 
 var start = time.Now()
 
