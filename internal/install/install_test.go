@@ -25,8 +25,6 @@ func TestGoGetToolFromGitURL(t *testing.T) {
 	repo := newShell(t, copyCheckout(t))
 	repo.run("git", "init", "--quiet")
 	repo.run("git", "add", "--force", ".")
-	// A fixed date gives the same files the same version, which the build cache has then seen.
-	repo.setenv("GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")
 	repo.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message=Copy the checkout")
 
 	app := newApp(t)
@@ -102,9 +100,7 @@ func newShell(t *testing.T, dir string) *shell {
 	// Git sets variables for its hooks, which would point these commands at the real repository.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
 	s := &shell{t: t, dir: dir, env: env}
-	s.setenv("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GOWORK=off")
-	// With -trimpath, the build cache serves the same code in each new temporary directory.
-	s.setenv("GOFLAGS=-trimpath -modcacherw -buildvcs=false")
+	s.setenv("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GOWORK=off", "GOFLAGS=-modcacherw")
 	return s
 }
 
@@ -117,6 +113,7 @@ func newApp(t *testing.T) *shell {
 func (s *shell) setenv(variables ...string) { s.env = append(s.env, variables...) }
 
 // useOwnModuleCache keeps the made-up version out of the user's module cache, which still supplies the dependencies that it has.
+// They are compiled anew, which is most of the test's time.
 func (s *shell) useOwnModuleCache() {
 	goEnv := func(name string) string { return strings.TrimSpace(s.run("go", "env", name)) }
 	downloads := fileURL(filepath.Join(goEnv("GOMODCACHE"), "cache", "download"))
