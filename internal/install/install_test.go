@@ -46,7 +46,11 @@ func TestGoGetToolFromGitURL(t *testing.T) {
 }
 
 func TestGoInstall(t *testing.T) {
-	checkout, bin := newShell(t, copyCheckout(t)), t.TempDir()
+	dir, err := filepath.Abs(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkout, bin := newShell(t, dir), t.TempDir()
 	checkout.setenv("GOBIN=" + bin)
 	checkout.run("go", "install", "./cmd/cachegen")
 
@@ -100,7 +104,7 @@ func newShell(t *testing.T, dir string) *shell {
 	// Git sets variables for its hooks, which would point these commands at the real repository.
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
 	s := &shell{t: t, dir: dir, env: env}
-	s.setenv("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GOWORK=off", "GOFLAGS=-modcacherw")
+	s.setenv("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GOWORK=off", "GOFLAGS=-modcacherw -buildvcs=false")
 	return s
 }
 
