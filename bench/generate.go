@@ -88,7 +88,7 @@ func againstMoq(packages int) func(*rig) comparison {
 		}
 		generate(0)
 		generate(1)
-		return comparison{figures: interleave([]string{"cachegen", "moq"}, generate), unit: " ms", lowerIsBetter: true}
+		return comparison{figures: interleave(max(*rounds/packages, 3), []string{"cachegen", "moq"}, generate), unit: " ms", lowerIsBetter: true}
 	}
 }
 
@@ -105,7 +105,7 @@ func growth(r *rig) comparison {
 		lines[i], compiles[i] = bytes.Count(output, []byte("\n")), append(compiles[i], p.exec(dir, "go", "build"))
 		return took * float64(sizes[0]/sizes[i])
 	}
-	figures := interleave([]string{"cachegen", "ten times 100 methods"}, measure)
+	figures := interleave(3, []string{"cachegen", "ten times 100 methods"}, measure)
 	return comparison{figures, " ms", true, fmt.Sprintf("%.1f times the lines, %.1f times the compile time (%.1f s)",
 		float64(lines[0])/float64(lines[1]), quantile(compiles[0], 0.5)/quantile(compiles[1], 0.5), quantile(compiles[0], 0.5)/1000)}
 }

@@ -89,8 +89,8 @@ func stampede(r *rig) comparison {
 	}
 	rush(0)
 	rush(1)
-	figures := interleave([]string{"cachegen", "rueidisaside"}, rush)
-	total := float64(stampedes * (*rounds + 1))
+	figures := interleave(fewRounds(), []string{"cachegen", "rueidisaside"}, rush)
+	total := float64(stampedes * (fewRounds() + 1))
 	return comparison{figures, " ms", true, fmt.Sprintf("%.3g and %.3g loads each, of 10 ms", float64(loads[0])/total, float64(loads[1])/total)}
 }
 

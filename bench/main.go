@@ -12,8 +12,8 @@ import (
 
 var (
 	only    = flag.String("run", "", "run only the rows that match this regular expression")
-	rounds  = flag.Int("rounds", 7, "interleaved rounds, of which the median counts")
-	window  = flag.Duration("time", 300*time.Millisecond, "length of one contender's turn in a round")
+	rounds  = flag.Int("rounds", 31, "interleaved rounds, of which the median counts; slow rows run a fifth as many")
+	window  = flag.Duration("time", 60*time.Millisecond, "length of one contender's turn in a round")
 	verbose = flag.Bool("v", false, "list every contender's figure")
 	chart   = flag.String("chart", "", "write a chart of the rows with a goal to this SVG file")
 	profile = flag.String("cpuprofile", "", "run only cachegen, and write its CPU profile to this file")

@@ -61,9 +61,9 @@ func (r *rig) race(callers int, reset func(), contenders ...contender) compariso
 		defer func() { pprof.StopCPUProfile(); r.check(file.Close()) }()
 	}
 	for _, c := range contenders {
-		r.throughput(callers, *window/3, c) // opens connections
+		r.throughput(callers, *window, c) // opens connections
 	}
-	return comparison{unit: "/s", figures: interleave(namesOf(contenders), func(i int) float64 {
+	return comparison{unit: "/s", figures: interleave(*rounds, namesOf(contenders), func(i int) float64 {
 		if reset != nil {
 			reset()
 		}
@@ -71,6 +71,8 @@ func (r *rig) race(callers int, reset func(), contenders ...contender) compariso
 		return r.throughput(callers, *window, contenders[i])
 	})}
 }
+
+func fewRounds() int { return *rounds/5 | 1 }
 
 func namesOf(contenders []contender) (names []string) {
 	for _, c := range contenders {
@@ -80,9 +82,9 @@ func namesOf(contenders []contender) (names []string) {
 }
 
 // interleave takes each contender's median. Every round starts with another contender, so that drift in the machine favours none.
-func interleave(names []string, measure func(contender int) float64) []figure {
+func interleave(rounds int, names []string, measure func(contender int) float64) []figure {
 	samples := make([][]float64, len(names))
-	for round := range *rounds {
+	for round := range rounds {
 		for turn := range names {
 			i := (round + turn) % len(names)
 			samples[i] = append(samples[i], measure(i))

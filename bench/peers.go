@@ -84,7 +84,10 @@ func rueidisAside[V any](r *rig, s site, clientSide bool) peer[V] {
 
 func goZero[V any](r *rig, s site) peer[V] {
 	logx.Disable()
-	config := zeroredis.RedisConf{Host: strings.Join(s, ","), Type: zeroredis.NodeType, PingTimeout: time.Second}
+	// Its defaults, and no CLIENT SETINFO, whose failure on Redis 7.0 opens its breaker.
+	config := zeroredis.RedisConf{
+		Host: strings.Join(s, ","), Type: zeroredis.NodeType, PingTimeout: time.Second, Protocol: 3, MaintNotifications: "disabled", DisableIdentity: true,
+	}
 	if len(s) > 1 {
 		config.Type = zeroredis.ClusterType
 	}

@@ -174,7 +174,7 @@ func besideLargeEntries(r *rig) comparison {
 	store, peers := r.wrap(s, origin), redisPeers[users.Document](r, s)
 	smalls := r.warm(small.keys, small.getters(store, origin, peers)...)
 	larges := r.warm(large.keys, large.getters(store, origin, peers)...)
-	return comparison{unit: "/s", figures: interleave(namesOf(smalls), func(i int) float64 {
+	return comparison{unit: "/s", figures: interleave(*rounds, namesOf(smalls), func(i int) float64 {
 		var beside sync.WaitGroup
 		defer beside.Wait()
 		beside.Go(func() { r.throughput(1, *window, larges[i]) })

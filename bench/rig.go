@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -18,6 +19,7 @@ import (
 type rig struct {
 	ctx      context.Context
 	cleanups []func()
+	failing  sync.Mutex
 }
 
 func withRig(measure func(*rig) comparison) comparison {
@@ -40,6 +42,7 @@ func (r *rig) Skipf(format string, args ...any)  { r.Fatalf(format, args...) }
 func (r *rig) Fatalf(format string, args ...any) { r.Fatal(fmt.Sprintf(format, args...)) }
 
 func (r *rig) Fatal(args ...any) {
+	r.failing.Lock() // for good: the first failure is the one to report
 	fmt.Fprintln(os.Stderr, "bench:", fmt.Sprint(args...))
 	r.cleanUp()
 	os.Exit(1)

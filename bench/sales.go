@@ -52,7 +52,7 @@ func sales(extra time.Duration) func(*rig) comparison {
 		}
 
 		// Longer turns, so that the last retries of a turn are a small part of it.
-		c := comparison{unit: "/s", figures: interleave(namesOf(contenders), func(i int) float64 { return r.throughput(buyers, 4**window, contenders[i]) })}
+		c := comparison{unit: "/s", figures: interleave(fewRounds(), namesOf(contenders), func(i int) float64 { return r.throughput(buyers, time.Second, contenders[i]) })}
 		best := slices.Index(c.figures, c.best())
 		c.note = fmt.Sprintf("p99 wait %.0f and %.0f ms; longest %.0f and %.0f ms",
 			quantile(waits[0].samples, 0.99), quantile(waits[best].samples, 0.99), quantile(waits[0].samples, 1), quantile(waits[best].samples, 1))

@@ -12,12 +12,12 @@ import (
 // Flush empties the namespace, on every server of a cluster and in every process's memory. It is safe under load: no read that starts
 // after it has returned gets an older entry. It leaves held locks, and keys that are not the cache's. It scans the whole database.
 func (c *Cache) Flush(ctx context.Context) error {
-	return c.engine().Sweep(ctx, c.engine().Space().Everything())
+	return c.engine().Sweep(ctx, c.engine().Space().Everything()...)
 }
 
 // FlushMethod is Flush for one method, named as in its keys and in Stats: "users.Users.GetByID".
 func (c *Cache) FlushMethod(ctx context.Context, method string) error {
-	return c.engine().Sweep(ctx, c.engine().Space().OfMethod(method))
+	return c.engine().Sweep(ctx, c.engine().Space().OfMethod(method)...)
 }
 
 // Tag names a tag for FlushTag.
@@ -31,9 +31,8 @@ type Tag struct {
 
 // FlushTag is Flush for the entries that have a tag. With Args, it takes constant time.
 func (c *Cache) FlushTag(ctx context.Context, tag Tag) error {
-	space := c.engine().Space()
 	if len(tag.Args) == 0 {
-		return c.engine().Sweep(ctx, space.OfEpoch(tag.Name), space.OfTag(tag.Name))
+		return c.engine().Sweep(ctx, c.engine().Space().OfTag(tag.Name)...)
 	}
 	var scope keys.Scope
 	if tag.Scope != nil {

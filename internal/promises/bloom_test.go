@@ -59,9 +59,11 @@ func TestFilterIsBuiltOnceAndARefusedIDLeavesNothing(t *testing.T) {
 
 func TestFilterAdmitsARowWrittenDuringItsBuild(t *testing.T) {
 	for name, mishap := range map[string]func(fleet){
-		"undisturbed":      func(fleet) {},
-		"its key is lost":  func(f fleet) { f.redis.Del(ctx, f.keys("*~next")...) },
-		"Redis is flushed": func(f fleet) { f.redis.FlushAll(ctx) },
+		"undisturbed":           func(fleet) {},
+		"its key is lost":       func(f fleet) { f.redis.Del(ctx, f.keys("*~next")...) },
+		"the cache is flushed":  func(f fleet) { check(t, f.nodes[1].cache.Flush(ctx)) },
+		"its method is flushed": func(f fleet) { check(t, f.nodes[1].cache.FlushMethod(ctx, "promises.Rows.Screened")) },
+		"Redis is flushed":      func(f fleet) { f.redis.FlushAll(ctx) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 2, newDatabase(1))

@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"math"
 	"os/exec"
 	"slices"
 	"strings"
@@ -86,6 +87,49 @@ func TestCallerDoesNotWaitOutAnothersPipeline(t *testing.T) {
 	}
 	inFlight.open()
 	await(t, first)
+}
+
+// A row with a label needs two allocations, its key two and its reply one; the rest is for the round trip, which concurrent callers
+// share. Each count is the least of many, since the race detector makes pools forgetful.
+func TestAllocationsOfAHit(t *testing.T) {
+	db := newDatabase()
+	for _, id := range span(1, 100) {
+		db.commit(&Row{ID: id, Labels: []string{"label"}})
+	}
+	n := fleetAt(t, redistest.Start(t).Addr, 1, db).nodes[0]
+	keepLocally(t, n, "Local", 1)
+	ids := span(1, 100)
+	for _, c := range []struct {
+		name string
+		most float64
+		call func()
+	}{
+		{"a local hit", 2, func() { must(n.Local(ctx, 1)) }},
+		{"a hit", 13, func() { must(n.Get(ctx, 1)) }},
+		{"a batch of 100", 530, func() { must(n.Many(ctx, ids)) }},
+	} {
+		least := math.Inf(1)
+		for range 200 {
+			least = min(least, testing.AllocsPerRun(1, c.call))
+		}
+		if least > c.most {
+			t.Errorf("%s made %v allocations, want at most %v", c.name, least, c.most)
+		}
+	}
+}
+
+// After enough reads alone, a caller sends them itself.
+func TestLoneCallerIsStillBoundedOnAFrozenRedis(t *testing.T) {
+	f, fail := breakable(t, "frozen", newDatabase(1))
+	for range 500 {
+		get.want(t, f.nodes[0], 1, 1)
+	}
+	defer fail()()
+	began := time.Now()
+	get.want(t, f.nodes[0], 1, 1)
+	if took := time.Since(began); took > time.Second {
+		t.Errorf("the read waited %v", took)
+	}
 }
 
 func TestServicesLinkNeitherTheGeneratorNorMiniredis(t *testing.T) {

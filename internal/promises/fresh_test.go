@@ -187,6 +187,17 @@ func TestReplicaLagEvictsAgain(t *testing.T) {
 	eventually(t, "the second eviction", func() bool { return must(f.nodes[1].Get(ctx, 1)).Version == 2 })
 }
 
+func TestReplicaLagHoldsWhileTooManyEvictionsWait(t *testing.T) {
+	f := fleetAt(t, redistest.Start(t).Addr, 2, newDatabase(1), runtime.WithReplicaLag(time.Second))
+	check(t, f.nodes[0].Touch(ctx, span(1, 100_001)))
+	get.want(t, f.nodes[1], 1, 1)
+	f.db.commit(&Row{ID: 1})
+	redistest.Eventually(t, 3*patience, "the sweep", func() bool {
+		check(t, f.nodes[0].Touch(ctx, span(2, 100_001)))
+		return must(f.nodes[1].Get(ctx, 1)).Version == 2
+	})
+}
+
 func TestPutMakesTheNextReadAHit(t *testing.T) {
 	f := newFleet(t, 2, newDatabase())
 	for _, id := range span(1, 20) { // enough for the method to be mostly missing

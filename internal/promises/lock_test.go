@@ -208,6 +208,21 @@ func TestLosingTheLockCancelsTheOrigin(t *testing.T) {
 			return awaitLoss(t, func() { f.redis.FlushAll(ctx) })(ctx)
 		}), runtime.ErrLockLost)
 	})
+	t.Run("deleted, and the call ends before a renewal", func(t *testing.T) {
+		f := newFleet(t, 1, newDatabase())
+		wantError(t, f.nodes[0].Locked(ctx, 1, func(context.Context) error { return f.redis.FlushAll(ctx).Err() }), runtime.ErrLockLost)
+	})
+	t.Run("entered again through a bound wrapper", func(t *testing.T) {
+		f := newFleet(t, 1, newDatabase(), shortTTL)
+		wantError(t, f.nodes[0].LockedTx(ctx, 1, func(tx Rows) error {
+			wantError(t, tx.LockedBriefly(ctx, 1, func(ctx context.Context) error {
+				_ = awaitLoss(t, func() { f.redis.FlushAll(ctx) })(ctx)
+				return errRollback
+			}), errRollback)
+			wantError(t, tx.LockedBriefly(ctx, 1, func(context.Context) error { t.Error("the origin ran"); return nil }), runtime.ErrLockLost)
+			return nil
+		}), runtime.ErrLockLost)
+	})
 	t.Run("frozen", func(t *testing.T) {
 		server := redistest.Start(t)
 		n := fleetAt(t, server.Addr, 1, newDatabase(), shortTTL, defaultTimeout).nodes[0]

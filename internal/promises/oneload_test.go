@@ -295,17 +295,18 @@ func TestReadsInsideALoadSkipTheCache(t *testing.T) {
 	f.wantLoads(t, 2)
 }
 
-// After a run of misses the lock goes out in place of the GET, and the caller does not wait for the store.
+// After a run of misses the lock goes out in place of the GET, and after a long one the caller does not wait for the store.
 func TestAMethodThatMostlyMissesStillHitsAndLoadsOnce(t *testing.T) {
-	f := newFleet(t, 1, newDatabase(span(1, 40)...))
-	for _, id := range span(1, 40) {
+	const rows = 1100
+	f := newFleet(t, 1, newDatabase(span(1, rows)...))
+	for _, id := range span(1, rows) {
 		get.want(t, f.nodes[0], id, id)
 	}
-	for _, id := range slices.Backward(span(1, 40)) {
+	for _, id := range slices.Backward(span(1, rows)) {
 		get.want(t, f.nodes[0], id, id)
 	}
-	f.wantLoads(t, 40)
-	if stats := f.nodes[0].stats("Get"); stats.Hits != 40 || stats.Misses != 40 {
+	f.wantLoads(t, rows)
+	if stats := f.nodes[0].stats("Get"); stats.Hits != rows || stats.Misses != rows {
 		t.Errorf("counted %+v", stats)
 	}
 }

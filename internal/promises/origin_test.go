@@ -221,6 +221,10 @@ func (s session) InTx(ctx context.Context, body func(Rows) error) error {
 	return run(ctx, &s.afterWrite)
 }
 
+func (s session) LockedTx(ctx context.Context, _ int64, body func(Rows) error) error {
+	return s.InTx(ctx, body)
+}
+
 func span(first int64, count int) []int64 {
 	ids := make([]int64, count)
 	for i := range ids {

@@ -94,6 +94,9 @@ type Rows interface {
 
 	//cache:tx
 	InTx(ctx context.Context, body func(Rows) error) error
+	//cache:tx
+	//cache:lock stock(id)
+	LockedTx(ctx context.Context, id int64, body func(Rows) error) error
 }
 
 // PageSize is the number of ids in a page.

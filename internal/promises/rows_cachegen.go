@@ -143,8 +143,8 @@ var rowsGrouped = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 	Decode:   decodeRowPtr,
 })
 
-// Page caches its result for 1m, and a missing row for 12s. Entries are tagged
-// page(first) and row(each(ret).ID).
+// Page caches its result for 1m. Entries are tagged page(first) and
+// row(each(ret).ID).
 func (c *CachedRows) Page(ctx context.Context, first int64) ([]Row, error) {
 	return rowsPage.Get(ctx, c.origin, first)
 }
@@ -705,6 +705,24 @@ func (c *CachedRows) InTx(ctx context.Context, body func(Rows) error) error {
 			return body(&CachedRows{origin: c.origin.Bind(txCtx, next)})
 		}
 		return c.origin.Next.InTx(txCtx, inTx)
+	})
+}
+
+// LockedTx calls the origin as a transaction under the lock stock(id). In the
+// callback, reads skip the cache and evictions wait for the end.
+func (c *CachedRows) LockedTx(ctx context.Context, id int64, body func(Rows) error) error {
+	write := cached.Write{
+		Name: "promises.Rows.LockedTx",
+		Locks: func(locks *cached.Locks) {
+			locks.Add("stock", 5*time.Second).Int(id)
+		},
+		Tx: true,
+	}
+	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+		inTx := func(next Rows) error {
+			return body(&CachedRows{origin: c.origin.Bind(txCtx, next)})
+		}
+		return c.origin.Next.LockedTx(txCtx, id, inTx)
 	})
 }
 

@@ -122,6 +122,22 @@ func TestStaleIfErrorForgivesOnlyAge(t *testing.T) {
 	wantError(t, err, errRollback)
 }
 
+func TestStaleIfErrorCoversAnOriginThatHangs(t *testing.T) {
+	f := staleFleet(t, 2, forgiving)
+	f.db.onRead(func(ctx context.Context, _ []int64) error { <-ctx.Done(); return ctx.Err() })
+	var callers []<-chan result[*Row]
+	for i := range 4 {
+		short, cancel := context.WithTimeout(ctx, time.Second-time.Duration(i)*100*time.Millisecond)
+		defer cancel()
+		callers = append(callers, async(func() (*Row, error) { return f.nodes[i%2].Forgiving(short, 1) }))
+	}
+	for _, caller := range callers {
+		if got := await(t, caller); got.err != nil || got.value.Version != 1 {
+			t.Errorf("got %+v, %v", got.value, got.err)
+		}
+	}
+}
+
 func TestExpiredEntryUnderStaleIfErrorIsLoadedOnce(t *testing.T) {
 	f := staleFleet(t, 4, forgiving)
 	load := f.db.pauseNextRead(t)

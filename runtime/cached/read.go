@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cachegen/cachegen/internal/stem"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
@@ -87,7 +88,7 @@ type Read[O, A, R any] struct {
 func NewRead[O, A, R any](spec ReadSpec[O, A, R]) *Read[O, A, R] {
 	p := &spec.Policy
 	r := &Read[O, A, R]{spec: spec, method: engine.Method{
-		Name: p.Name, Stem: keys.NewStem(p.Name, p.Package), Fingerprint: p.Fingerprint, Secret: p.Secret,
+		Name: p.Name, Stem: keys.Stem(stem.New(p.Name, p.Package)), Fingerprint: p.Fingerprint, Secret: p.Secret,
 		TTL: p.TTL, NullTTL: p.NullTTL, Stale: p.Stale, StaleIfError: p.StaleIfError, Local: p.Local, Jitter: p.Jitter,
 		Tagged: p.Grouped || spec.Tags != nil || spec.ResultTags != nil, ResultTagNames: p.ResultTagNames,
 	}}
@@ -151,7 +152,7 @@ func (r *Read[O, A, R]) RebuildBloom(ctx context.Context, origin Origin[O]) erro
 	if err != nil {
 		return err
 	}
-	if origin.tx != nil || engine.TxOf(ctx) != nil {
+	if origin.tx != nil || engine.InTx(ctx) != nil {
 		return errors.New("cachegen: a Bloom filter cannot be built inside a transaction, which does not see all committed rows")
 	}
 	return origin.cache.BuildFilter(ctx, &r.method, scope, r.lister(origin.cache, origin.Next, scope), true)

@@ -18,7 +18,7 @@ type Origin[O any] struct {
 
 	cache *engine.Cache
 	// tx is set in the wrapper that a tx method hands to its callback. Outside that transaction, root stands in for Next.
-	tx   *engine.Tx
+	tx   *engine.Ambient
 	root O
 }
 
@@ -32,13 +32,13 @@ func NewOrigin[O any](next O, cache *runtime.Cache) Origin[O] {
 
 // Bind returns the state of a wrapper around next, whose calls belong to the transaction of txCtx whatever their own contexts say.
 func (o Origin[O]) Bind(txCtx context.Context, next O) Origin[O] {
-	o.Next, o.tx = next, engine.TxOf(txCtx)
+	o.Next, o.tx = next, engine.InTx(txCtx)
 	return o
 }
 
 // JoinTx puts ctx, which an origin may have made from nothing, in the transaction of txCtx.
 func JoinTx(ctx, txCtx context.Context) context.Context {
-	return engine.WithTx(ctx, engine.TxOf(txCtx))
+	return engine.Join(ctx, engine.InTx(txCtx))
 }
 
 // Write is a method's evict, put, lock and tx directives.
@@ -53,11 +53,11 @@ type Write struct {
 
 // Write runs call as w says.
 func (o Origin[O]) Write(ctx context.Context, w Write, call func(context.Context) error) error {
-	ctx = engine.WithTx(ctx, o.tx)
+	ctx = engine.Join(ctx, o.tx)
 	if w.Tx {
 		w.Tx = false
 		return engine.RunTx(ctx, func(ctx context.Context) error {
-			o.tx = engine.TxOf(ctx)
+			o.tx = engine.InTx(ctx)
 			return o.Write(ctx, w, call)
 		})
 	}
@@ -88,7 +88,7 @@ func (o Origin[O]) Write(ctx context.Context, w Write, call func(context.Context
 
 // Evict is an Evict method. An error other than the scope's means that the eviction will be replayed.
 func (o Origin[O]) Evict(ctx context.Context, w Write) error {
-	ctx = engine.WithTx(ctx, o.tx)
+	ctx = engine.Join(ctx, o.tx)
 	scope, err := resolve(ctx, w.Scope)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ type claim struct {
 // lead loads the items that nobody else is loading, and those that have waited enough. It returns the others, each with a flight to follow.
 func (r *Request) lead(ctx context.Context, pending []int, guess bool) (waiting []int, err error) {
 	f := r.newFill(len(pending))
-	f.async = guess && !r.Durable && r.tier == nil && !r.cache.config.Embedded
+	f.async = guess && r.method.filling() && !r.Durable && r.tier == nil && !r.cache.config.Embedded
 	defer f.abandonUnlessStoring()
 
 	for _, i := range pending {
@@ -70,7 +70,10 @@ func (r *Request) lead(ctx context.Context, pending []int, guess bool) (waiting 
 	if len(f.claims) == 0 {
 		return waiting, nil
 	}
-	return waiting, r.loadOrForgive(ctx, f)
+	if err := r.load(ctx, f); err != nil {
+		return waiting, r.forgive(ctx, itemsOf(f.all()), err)
+	}
+	return waiting, nil
 }
 
 // lock takes a lease for each claim, and in the same round trip reads the versions that its entry will depend on. Since a lock is only
@@ -112,7 +115,7 @@ func (r *Request) lock(ctx context.Context, f *fill) (taken []claim) {
 			continue
 		case c.lease.Obtain.OK():
 			r.miss(ctx, it)
-			if it.found == "" && it.waits == 0 && !r.Batch && !r.method.mostlyMissing() {
+			if it.found == "" && it.waits == 0 && !r.Batch && !r.method.filling() {
 				r.method.emptyStreak.Add(1)
 			}
 		case c.lease.Obtain.Err() == nil, sender.IsWrongType(c.lease.Obtain.Err()):

@@ -1,19 +1,24 @@
 package engine
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
-// ambient is what a context carries. Reads on a context that has one skip the cache, so a hit needs a single look at its context.
-type ambient struct {
+// Ambient is what a context carries. Reads on a context that has one skip the cache, so a hit needs a single look at its context.
+type Ambient struct {
 	tx    *Tx
 	locks *heldLock
+	// joined are the locks that were held around a tx method's callback.
+	joined *heldLock
 }
 
 type ambientKey struct{}
 
-var bypassOnly = &ambient{}
+var bypassOnly = &Ambient{}
 
-func ambientOf(ctx context.Context) *ambient {
-	if a, ok := ctx.Value(ambientKey{}).(*ambient); ok {
+func ambientOf(ctx context.Context) *Ambient {
+	if a, ok := ctx.Value(ambientKey{}).(*Ambient); ok {
 		return a
 	}
 	return bypassOnly
@@ -29,14 +34,19 @@ func Bypass(ctx context.Context) context.Context {
 	return context.WithValue(ctx, ambientKey{}, bypassOnly)
 }
 
-// TxOf returns the transaction that ctx is in, or nil.
-func TxOf(ctx context.Context) *Tx { return ambientOf(ctx).tx }
+// InTx returns what ctx carries if that includes a transaction, or else nil.
+func InTx(ctx context.Context) *Ambient {
+	if a := ambientOf(ctx); a.tx != nil {
+		return a
+	}
+	return nil
+}
 
-// WithTx puts ctx in a transaction, unless tx is nil.
-func WithTx(ctx context.Context, tx *Tx) context.Context {
+// Join puts ctx in the transaction of another context, and under its locks. A nil other leaves ctx as it is.
+func Join(ctx context.Context, other *Ambient) context.Context {
 	a := ambientOf(ctx)
-	if tx == nil || a.tx == tx {
+	if other == nil || a == other {
 		return ctx
 	}
-	return context.WithValue(ctx, ambientKey{}, &ambient{tx: tx, locks: a.locks})
+	return context.WithValue(ctx, ambientKey{}, &Ambient{tx: other.tx, locks: a.locks, joined: cmp.Or(other.locks, other.joined, a.joined)})
 }

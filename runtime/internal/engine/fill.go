@@ -62,16 +62,6 @@ func (f *fill) renew() bool {
 	return len(calls) > 0
 }
 
-// loadOrForgive is load, except that an error is dropped if staleiferror= can answer every item.
-func (r *Request) loadOrForgive(ctx context.Context, f *fill) error {
-	items := itemsOf(f.all())
-	err := r.load(ctx, f)
-	if err == nil || r.method.StaleIfError == 0 || errors.Is(err, ErrIrregular) || len(r.lookUp(ctx, items, true)) > 0 {
-		return err
-	}
-	return nil
-}
-
 // load calls the origin on this goroutine, and stores what may be stored.
 func (r *Request) load(ctx context.Context, f *fill) error {
 	// The others take over as soon as this caller is cancelled, even if the origin does not notice.

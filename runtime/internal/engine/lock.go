@@ -30,18 +30,24 @@ type heldLock struct {
 	released atomic.Bool
 }
 
-func (l *heldLock) release() {
+func (l *heldLock) release() (lost bool) {
 	l.released.Store(true)
-	l.held.Release()
+	return l.held.Release()
 }
 
-func (a *ambient) holds(key string) bool {
-	for l := a.locks; l != nil; l = l.outer {
-		if l.key == key && !l.released.Load() {
-			return true
+// holding returns the lock at key if the context holds it, or else nil.
+func (a *Ambient) holding(key string) *heldLock {
+	for _, first := range []*heldLock{a.locks, a.joined} {
+		for l := first; l != nil; l = l.outer {
+			if l.key == key && !l.released.Load() {
+				return l
+			}
 		}
 	}
-	return a.tx != nil && a.tx.holds(key)
+	if a.tx == nil {
+		return nil
+	}
+	return a.tx.holding(key)
 }
 
 // lock takes the locks that ctx does not hold yet, in the order of their keys, and adds them to owed. It returns the origin's context,
@@ -54,6 +60,15 @@ func (c *Cache) lock(ctx context.Context, counters *counters, locks []Lock, owed
 	unlink := func() { cancel(nil) }
 	a := *ambientOf(ctx)
 	tx := a.tx
+	if tx != nil {
+		// A bound wrapper's calls need not have the transaction's context, which is what a loss cancels.
+		stop := context.AfterFunc(tx.ctx, func() {
+			if cause := context.Cause(tx.ctx); errors.Is(cause, mutex.ErrLost) {
+				cancel(cause)
+			}
+		})
+		unlink = func() { stop(); cancel(nil) }
+	}
 	lost := func() {
 		cancel(mutex.ErrLost)
 		if tx != nil {
@@ -63,7 +78,10 @@ func (c *Cache) lock(ctx context.Context, counters *counters, locks []Lock, owed
 
 	slices.SortFunc(locks, func(a, b Lock) int { return cmp.Compare(a.Key, b.Key) })
 	for _, lock := range locks {
-		if a.holds(lock.Key) {
+		if outer := a.holding(lock.Key); outer != nil {
+			if outer.held.Lost() {
+				return nil, unlink, mutex.ErrLost
+			}
 			continue
 		}
 		if c.closed.Load() {
@@ -89,14 +107,16 @@ func (c *Cache) lock(ctx context.Context, counters *counters, locks []Lock, owed
 // lostLock adds ErrLost to the outcome of a call that may not have been alone under its locks, even to a success. It asks the locks too,
 // since a process that was paused can get here before their timers fire.
 func lostLock(ctx context.Context, locks []*heldLock, err error) error {
-	if len(locks) == 0 || errors.Is(err, mutex.ErrLost) {
-		return err
+	lost := func(l *heldLock) bool { return l.held.Lost() }
+	if len(locks) > 0 && (errors.Is(context.Cause(ctx), mutex.ErrLost) || slices.ContainsFunc(locks, lost)) {
+		return withLoss(err)
 	}
-	if !errors.Is(context.Cause(ctx), mutex.ErrLost) && !slices.ContainsFunc(locks, func(l *heldLock) bool { return l.held.Lost() }) {
-		return err
-	}
-	if err == nil {
-		return mutex.ErrLost
+	return err
+}
+
+func withLoss(err error) error {
+	if err == nil || errors.Is(err, mutex.ErrLost) {
+		return cmp.Or(err, mutex.ErrLost)
 	}
 	return fmt.Errorf("%w: %w", mutex.ErrLost, err)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -31,7 +32,7 @@ func (r *Request) lookUp(ctx context.Context, pending []int, originFailed bool) 
 		refresh := age > 0 && age <= r.method.Stale && !r.Foreground
 		forgivable := age > 0 && age <= r.method.StaleIfError
 		if refresh || forgivable {
-			it.fence = entry.Fence(it.found)
+			it.fence, it.forgivable = entry.Fence(it.found), forgivable
 		}
 		if servable := age <= 0 || refresh || forgivable && originFailed; !servable {
 			pending = append(pending, i)
@@ -77,6 +78,17 @@ func (r *Request) lookUp(ctx context.Context, pending []int, originFailed bool) 
 		r.audit(ctx, audits)
 	}
 	return pending
+}
+
+// forgive drops the error of a failed load if staleiferror= can answer all its items. It looks again, since an entry may have been evicted
+// meanwhile, and does so even past the caller's deadline: hanging until then is a common way for a database to fail.
+func (r *Request) forgive(ctx context.Context, items []int, err error) error {
+	unforgivable := func(i int) bool { return !r.items[i].forgivable }
+	if err == nil || errors.Is(err, ErrIrregular) || errors.Is(ctx.Err(), context.Canceled) || slices.ContainsFunc(items, unforgivable) ||
+		len(r.lookUp(context.WithoutCancel(ctx), items, true)) > 0 {
+		return err
+	}
+	return nil
 }
 
 // overdue is how long ago an entry stopped being fresh.

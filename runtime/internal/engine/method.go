@@ -79,9 +79,14 @@ type method struct {
 	slowest atomic.Int64
 }
 
-// From this many misses in a row, a read sends the lock in place of the GET and does not wait for its store.
-const mostlyMissingStreak = 8
+const (
+	// From this many misses in a row, a read sends the lock in place of the GET.
+	mostlyMissingStreak = 8
+	// From this many, the cache is being filled in bulk, and a read does not wait for its store either.
+	fillingStreak = 1000
+)
 
+func (m *method) filling() bool       { return m.emptyStreak.Load() >= fillingStreak }
 func (m *method) mostlyMissing() bool { return m.emptyStreak.Load() >= mostlyMissingStreak }
 
 // endStreak reads first, so that hits on many cores do not write to one cache line.

@@ -69,6 +69,8 @@ type Request struct {
 	audited  bool
 	deadline time.Time // of the waiting; zero until there is some
 
+	// stripe stays with the request, which its pool keeps on one core.
+	stripe  uint32
 	pending []int
 	reads   []sender.Read
 }
@@ -86,6 +88,8 @@ type item struct {
 	oldTags []entry.Tag
 
 	missed bool
+	// forgivable is set once a lookup has found an entry that staleiferror= covers.
+	forgivable bool
 	// refused is set if the Bloom filter answered.
 	refused bool
 	// offline is set once Redis has failed for this item, so that a call waits out one timeout at most.
@@ -109,7 +113,9 @@ func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string, s
 		return false
 	}
 	if m.Local > 0 {
-		r.tier, r.started = c.localTier(), local.Now()
+		r.tier = c.localTier()
+		r.tier.AwaitStart(ctx)
+		r.started = local.Now()
 	}
 	r.audited = c.config.AuditShare > 0 && rand.Float64() < c.config.AuditShare
 	r.began = c.clock.Load()
@@ -129,7 +135,10 @@ func (r *Request) End() {
 
 // Count counts occurrences for the request's method.
 func (r *Request) Count(ctx context.Context, kind observe.Kind, n int) {
-	r.cache.count(ctx, r.counters, kind, n, 0)
+	if r.stripe == 0 {
+		r.stripe = lastStripe.Add(1)
+	}
+	r.cache.countIn(ctx, r.stripe, r.counters, kind, n, 0)
 }
 
 // Space is the cache's namespace.
@@ -167,7 +176,7 @@ func (r *Request) Run(ctx context.Context) error {
 			return nil
 		}
 		if err := ctx.Err(); err != nil {
-			return err
+			return r.forgive(ctx, pending, err)
 		}
 		// Whatever this request has locked is loaded and stored before it waits for the rest, or two batches could deadlock.
 		waiting, err := r.lead(ctx, pending, guess)
@@ -185,14 +194,14 @@ func (r *Request) miss(ctx context.Context, it *item) {
 	}
 }
 
-// goOffline gives up on Redis for an item.
+// goOffline gives up on Redis for an item, unless it was only the caller's context that failed.
 func (r *Request) goOffline(ctx context.Context, it *item) {
 	r.miss(ctx, it)
 	r.method.endStreak() // a lock is refused for lack of memory where a GET is not
 	if !it.offline && ctx.Err() == nil {
+		it.offline = true
 		r.Count(ctx, observe.Fallback, 1)
 	}
-	it.offline = true
 }
 
 func (r *Request) accept(i int, kind entry.Kind, payload string) bool {

@@ -8,17 +8,26 @@ import (
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
+const stripes = 8
+
+var lastStripe atomic.Uint32
+
 type counters struct {
-	name   string
-	counts [observe.Kinds]atomic.Uint64
+	name string
+	// Each stripe has cache lines of its own, so that hits on many cores do not fight over one.
+	counts [stripes][(observe.Kinds + 7) &^ 7]atomic.Uint64
 	times  [observe.Kinds]atomic.Int64
 }
 
 func (c *Cache) count(ctx context.Context, of *counters, kind observe.Kind, n int, took time.Duration) {
+	c.countIn(ctx, 0, of, kind, n, took)
+}
+
+func (c *Cache) countIn(ctx context.Context, stripe uint32, of *counters, kind observe.Kind, n int, took time.Duration) {
 	if n == 0 {
 		return
 	}
-	of.counts[kind].Add(uint64(n))
+	of.counts[stripe%stripes][kind].Add(uint64(n))
 	if took > 0 {
 		of.times[kind].Add(int64(took))
 	}
@@ -33,7 +42,12 @@ func (c *Cache) Stats() observe.Stats {
 	stats.Backlog, stats.Sweeping = c.evictor.Backlog()
 	for _, found := range c.methods.counters.Range {
 		of := found.(*counters)
-		n := func(kind observe.Kind) uint64 { return of.counts[kind].Load() }
+		n := func(kind observe.Kind) (sum uint64) {
+			for stripe := range of.counts {
+				sum += of.counts[stripe][kind].Load()
+			}
+			return sum
+		}
 		stats.Methods[of.name] = observe.MethodStats{
 			Hits:            n(observe.Hit),
 			LocalHits:       n(observe.LocalHit),

@@ -8,6 +8,7 @@ import (
 
 // Tx collects what the writes in a transaction owe, for any number of caches.
 type Tx struct {
+	ctx    context.Context
 	cancel context.CancelCauseFunc
 
 	mu    sync.Mutex
@@ -17,22 +18,22 @@ type Tx struct {
 
 // RunTx is runtime.Cache.Tx.
 func RunTx(ctx context.Context, body func(context.Context) error) (err error) {
-	if outer := TxOf(ctx); outer != nil && outer.take(effects{}) {
+	if outer := ambientOf(ctx).tx; outer != nil && outer.take(effects{}) {
 		return body(ctx)
 	}
 
 	inner, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tx, returned := &Tx{cancel: cancel}, false
+	tx, returned := &Tx{ctx: inner, cancel: cancel}, false
 	// A failure evicts too: the body may have committed before it failed.
 	defer func() {
 		tx.mu.Lock()
 		tx.ended = true
 		tx.mu.Unlock()
 		err = lostLock(inner, tx.owed.locks, err)
-		_ = tx.owed.settle(ctx, returned && err == nil) // the backlog has what failed
+		err = tx.owed.settleCall(ctx, returned && err == nil, err)
 	}()
-	err = body(WithTx(inner, tx))
+	err = body(Join(inner, &Ambient{tx: tx}))
 	returned = true
 	return err
 }
@@ -50,8 +51,11 @@ func (tx *Tx) take(e effects) bool {
 	return true
 }
 
-func (tx *Tx) holds(key string) bool {
+func (tx *Tx) holding(key string) *heldLock {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	return !tx.ended && slices.ContainsFunc(tx.owed.locks, func(l *heldLock) bool { return l.key == key })
+	if i := slices.IndexFunc(tx.owed.locks, func(l *heldLock) bool { return l.key == key }); i >= 0 && !tx.ended {
+		return tx.owed.locks[i]
+	}
+	return nil
 }

@@ -53,8 +53,8 @@ func (c *Cache) Write(ctx context.Context, w Write, call func(context.Context) e
 	var owed effects
 	counters := c.methods.countersOf(w.Name)
 	defer func() {
-		if tx := TxOf(ctx); tx == nil || !tx.take(owed) {
-			_ = owed.settle(ctx, true) // a write returns the origin's result; the backlog has what failed
+		if tx := ambientOf(ctx).tx; tx == nil || !tx.take(owed) {
+			err = owed.settleCall(ctx, true, err)
 		}
 	}()
 
@@ -89,14 +89,23 @@ func (c *Cache) Write(ctx context.Context, w Write, call func(context.Context) e
 func (c *Cache) Evict(ctx context.Context, name string, targets []evictor.Target) error {
 	c.writing.Add(1)
 	owed := effects{evictions: []eviction{{cache: c, counters: c.methods.countersOf(name), targets: targets}}}
-	if tx := TxOf(ctx); tx != nil && tx.take(owed) {
+	if tx := ambientOf(ctx).tx; tx != nil && tx.take(owed) {
 		return nil
 	}
-	return owed.settle(ctx, true)
+	_, err := owed.settle(ctx, true)
+	return err
+}
+
+// settleCall returns the call's own error, since the backlog has the evictions that failed. Only a lost lock adds to it.
+func (e *effects) settleCall(ctx context.Context, committed bool, err error) error {
+	if lost, _ := e.settle(ctx, committed); lost {
+		return withLoss(err)
+	}
+	return err
 }
 
 // settle evicts before it unlocks, so that the next holder of the lock cannot read what this write replaced.
-func (e *effects) settle(ctx context.Context, committed bool) (err error) {
+func (e *effects) settle(ctx context.Context, committed bool) (lockLost bool, err error) {
 	for rest := e.evictions; len(rest) > 0; {
 		cache := rest[0].cache
 		n := 1
@@ -107,7 +116,7 @@ func (e *effects) settle(ctx context.Context, committed bool) (err error) {
 		rest = rest[n:]
 	}
 	for _, lock := range slices.Backward(e.locks) {
-		lock.release()
+		lockLost = lock.release() || lockLost
 	}
 	for _, ev := range e.evictions {
 		ev.cache.count(ctx, ev.counters, observe.Eviction, len(ev.targets), 0)
@@ -117,7 +126,7 @@ func (e *effects) settle(ctx context.Context, committed bool) (err error) {
 			refill.contain(ctx)
 		}
 	}
-	return err
+	return lockLost, err
 }
 
 // evict sends several writes' evictions together.

@@ -86,8 +86,10 @@ func (e *Evictor) Repeat(targets []Target, delay time.Duration) {
 	if e.repeatKeys+len(targets) <= maxBacklog {
 		e.repeats = append(e.repeats, repeat{targets, due})
 		e.repeatKeys += len(targets)
-	} else if due.After(e.sweepAt) {
-		e.sweepAt = due
+	} else if due.After(e.lastSweep) {
+		if e.lastSweep = due; e.firstSweep.IsZero() {
+			e.firstSweep = due
+		}
 	}
 	e.startWork()
 }
@@ -104,7 +106,7 @@ func (e *Evictor) work() {
 		e.replay(e.workers.Context())
 
 		e.mu.Lock()
-		working = e.behind.Load() || len(e.repeats) > 0 || !e.sweepAt.IsZero()
+		working = e.behind.Load() || len(e.repeats) > 0 || !e.firstSweep.IsZero()
 		e.working = working
 		e.mu.Unlock()
 	}
@@ -122,8 +124,10 @@ func (e *Evictor) runRepeats(now time.Time) {
 		return isDue(r.due)
 	})
 	e.repeatKeys -= len(due)
-	if !e.sweepAt.IsZero() && isDue(e.sweepAt) {
-		e.sweepAt = time.Time{}
+	if !e.firstSweep.IsZero() && isDue(e.firstSweep) {
+		if e.firstSweep = e.lastSweep; isDue(e.lastSweep) {
+			e.firstSweep, e.lastSweep = time.Time{}, time.Time{}
+		}
 		e.overflow()
 	}
 	e.mu.Unlock()
@@ -147,7 +151,7 @@ func (e *Evictor) replay(ctx context.Context) {
 	}
 	e.mu.RUnlock()
 
-	swept := overflowed != 0 && e.Sender.ServersDown() == 0 && e.Sweep(ctx, e.Space.Everything()) == nil
+	swept := overflowed != 0 && e.Sender.ServersDown() == 0 && e.Sweep(ctx, e.Space.Everything()...) == nil
 	failed, _ := e.delete(targets, func(calls ...*sender.Call) { e.Sender.Run(ctx, calls...) })
 	e.notify(targets)
 	stillFailing := make(map[string]bool, len(failed))

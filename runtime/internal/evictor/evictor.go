@@ -52,9 +52,9 @@ type Evictor struct {
 	overflowed uint64
 	repeats    []repeat
 	repeatKeys int
-	// sweepAt stands in for repeats that did not fit.
-	sweepAt time.Time
-	working bool
+	// Sweeps stand in for repeats that did not fit: one when the first of them is due, and one when the last is.
+	firstSweep, lastSweep time.Time
+	working               bool
 }
 
 // New returns an Evictor, which has a goroutine only while it has work.

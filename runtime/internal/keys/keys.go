@@ -3,7 +3,6 @@ package keys
 
 import (
 	"crypto/sha256"
-	"encoding/base32"
 	"encoding/base64"
 	"errors"
 	"net/url"
@@ -44,14 +43,8 @@ func NewSpace(name string) (Space, error) {
 	return Space{prefix: name + ":"}, nil
 }
 
-// Stem is the part of a key that identifies a method.
+// Stem is the part of a key that identifies a method. Package stem makes it.
 type Stem string
-
-// NewStem tells methods of one name apart by their package's import path.
-func NewStem(name, importPath string) Stem {
-	sum := sha256.Sum256([]byte(importPath + "\x00" + name))
-	return Stem(name + "~" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:6]))
-}
 
 // Scope is the part of a key that identifies a tenant. The zero Scope is for methods without one.
 type Scope string
@@ -136,30 +129,32 @@ func (sel Selection) Has(key string) bool { return sel.exact.MatchString(key) }
 
 const methodRoles = `[a-z2-7]{6}(~all|~bloom)?`
 
-// Everything selects all entries, versions and filters.
-func (s Space) Everything() Selection {
-	return s.selection("*", `[^:~]+`, methodRoles+`|tag|epoch`)
-}
+// Everything selects all entries, versions and filters. Like the functions below, it returns selections to sweep in order.
+func (s Space) Everything() []Selection { return s.withFilters("", `[^:~]+`, methodRoles+`|tag|epoch`) }
 
 // OfMethod selects the entries and filters of the methods with this name, in every scope.
-func (s Space) OfMethod(name string) Selection {
-	return s.selection(globEscaper.Replace(name), regexp.QuoteMeta(name), methodRoles)
+func (s Space) OfMethod(name string) []Selection {
+	return s.withFilters(globEscaper.Replace(name), regexp.QuoteMeta(name), methodRoles)
 }
 
-// OfEpoch selects a tag name's epochs, in every scope.
-func (s Space) OfEpoch(name string) Selection {
-	return s.selection(globEscaper.Replace(name), regexp.QuoteMeta(name), `epoch`)
+// OfTag selects a tag name's epochs and then its versions, for all arguments and in every scope.
+func (s Space) OfTag(name string) []Selection {
+	glob, exact := globEscaper.Replace(name), regexp.QuoteMeta(name)
+	return []Selection{s.selection(glob+"~epoch", exact, "epoch"), s.selection(glob+"~tag", exact, "tag")}
 }
 
-// OfTag selects a tag name's versions, for all arguments and in every scope.
-func (s Space) OfTag(name string) Selection {
-	return s.selection(globEscaper.Replace(name), regexp.QuoteMeta(name), `tag`)
+// withFilters selects the filters a second time, since one that was being built can be renamed into use behind the first scan.
+func (s Space) withFilters(nameGlob, name, roles string) []Selection {
+	return []Selection{s.selection(nameGlob+"~", name, roles), s.selection(nameGlob+"~??????~bloom", name, methodRoles)}
 }
 
-func (s Space) selection(nameGlob, name, roles string) Selection {
+// selection also takes the side key under which a selected filter is being built.
+func (s Space) selection(glob, name, roles string) Selection {
+	prefix := regexp.QuoteMeta(s.prefix)
+	key := prefix + name + `~(` + roles + `)`
 	return Selection{
-		Glob:  globEscaper.Replace(s.prefix) + nameGlob + "~*",
-		exact: regexp.MustCompile(`^` + regexp.QuoteMeta(s.prefix) + name + `~(` + roles + `)($|[@:#])`),
+		Glob:  globEscaper.Replace(s.prefix) + "*" + glob + "*",
+		exact: regexp.MustCompile(`^(` + key + `($|[@:#])|` + prefix + `\{` + key + `(@.*)?\}~next$)`),
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 // The layout is a stored format: a change here strands what running builds have stored, and their evictions miss the new keys.
 func TestLayoutIsPinned(t *testing.T) {
 	space, _ := NewSpace("shop")
-	stem, args := NewStem("users.Users.GetByID", "example.com/users"), []byte(":42")
+	stem, args := Stem("users.Users.GetByID~ir2jm2"), []byte(":42")
 	entry := func(scope Scope, args []byte, secret bool) string {
 		return string(space.AppendEntry(nil, stem, scope, args, secret))
 	}
@@ -29,14 +29,8 @@ func TestLayoutIsPinned(t *testing.T) {
 		{space.Lock("stock", "", args), "shop:stock~lock#U3CH5IG3ETP4x1b7", false},
 		{space.Waiters(entry("", args, false)), "shop:{shop:users.Users.GetByID~ir2jm2:42}~waiters", false},
 	} {
-		if c.got != c.want || space.Everything().Has(c.got) != c.swept {
-			t.Errorf("got %q (swept: %v), want %q", c.got, space.Everything().Has(c.got), c.want)
+		if c.got != c.want || space.Everything()[0].Has(c.got) != c.swept {
+			t.Errorf("got %q (swept: %v), want %q", c.got, space.Everything()[0].Has(c.got), c.want)
 		}
-	}
-}
-
-func TestPackagesOfOneNameGetDifferentStems(t *testing.T) {
-	if NewStem("store.Repo.Get", "a/store") == NewStem("store.Repo.Get", "b/store") {
-		t.Error("the stems are equal")
 	}
 }

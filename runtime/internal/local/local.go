@@ -6,8 +6,10 @@
 package local
 
 import (
+	"context"
 	"encoding/binary"
 	"hash/crc32"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +20,8 @@ const (
 	// PingInterval is how often the subscription must be checked.
 	PingInterval = 200 * time.Millisecond
 	// The tier is unused unless the subscription was known to be whole this recently.
-	trustFor = 900 * time.Millisecond
+	trustFor      = 900 * time.Millisecond
+	startPatience = 50 * time.Millisecond
 
 	// Keys that share a stripe evict each other's copies, which costs a read from Redis.
 	stripeCount = 1 << 18
@@ -29,10 +32,19 @@ const (
 // Tier is safe for concurrent use.
 type Tier struct {
 	clock        *atomic.Uint64
-	copies       *otter.Cache[string, *kept]
+	copies       store
+	started      chan struct{}
+	start        func()
 	flushed      atomic.Uint64
 	trustedUntil atomic.Int64
 	evicted      [stripeCount]atomic.Uint64
+}
+
+// store hides otter's generic types, which the compiler would otherwise instantiate again for every package with generated code.
+type store interface {
+	GetIfPresent(key string) (*kept, bool)
+	Set(key string, value *kept) (*kept, bool)
+	InvalidateAll()
 }
 
 // kept is a value that nobody changes. Its type is the business of the method that it belongs to.
@@ -48,11 +60,25 @@ type kept struct {
 
 // New returns a tier that stays unused until it is told that its subscription is alive.
 func New(maxBytes int64, clock *atomic.Uint64) *Tier {
-	return &Tier{clock: clock, copies: otter.Must(&otter.Options[string, *kept]{
+	started := make(chan struct{})
+	t := &Tier{clock: clock, started: started, start: sync.OnceFunc(func() { close(started) }), copies: otter.Must(&otter.Options[string, *kept]{
 		MaximumWeight: uint64(maxBytes),
 		Weigher:       func(_ string, c *kept) uint32 { return c.weight },
 		Executor:      func(maintain func()) { maintain() }, // no goroutines for Close to miss
 	})}
+	time.AfterFunc(startPatience, t.start)
+	return t
+}
+
+// AwaitStart waits briefly for the first subscription, so that the first reads of a process are kept too.
+func (t *Tier) AwaitStart(ctx context.Context) {
+	if t.trustedUntil.Load() != 0 {
+		return
+	}
+	select {
+	case <-t.started:
+	case <-ctx.Done():
+	}
 }
 
 var start = time.Now()
@@ -129,18 +155,20 @@ func (t *Tier) Message(notice string) {
 	}
 }
 
-// Alive extends the trust in the subscription. If that had lapsed, the tier starts empty.
+// Alive extends the trust in the subscription. A new one starts with an empty tier; one that was only slow has missed nothing.
 func (t *Tier) Alive(until time.Time) {
-	if int64(Now()) >= t.trustedUntil.Load() {
+	if t.trustedUntil.Load() == 0 {
 		t.Flush()
 	}
 	t.trustedUntil.Store(int64(until.Sub(start) + trustFor))
+	t.start()
 }
 
 // Lost ends the trust in the subscription.
 func (t *Tier) Lost() {
 	t.trustedUntil.Store(0)
 	t.Flush()
+	t.start()
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/lease"
@@ -94,7 +95,7 @@ func (t *Table) attempt(ctx context.Context, g *gate, arrival int64, obtain bool
 		return true, nil
 	}
 	if slices.ContainsFunc(leases, func(l *lease.Lease) bool { return l != nil }) {
-		t.pass(g.key, leases, "")
+		t.pass(g.key, leases, false)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -117,21 +118,26 @@ func (s Server) obtain(ctx context.Context, l *lease.Lease, calls ...*sender.Cal
 	return l
 }
 
-// pass releases the leases, takes leaver out of the queue and wakes the first in it. It reports whether there was one.
-func (t *Table) pass(key string, leases []*lease.Lease, leaver string) bool {
+// pass releases the leases, optionally leaves the queue, and wakes the first in it. It reports whether there was one, and how many
+// leases may still have been held.
+func (t *Table) pass(key string, leases []*lease.Lease, leave bool) (woke bool, held int) {
+	var kept atomic.Int32
 	passes := make([]*sender.Call, len(t.Servers))
 	t.eachServer(func(i int, server Server) {
-		passes[i] = passScript.Call(t.keysOf(key), leaver, t.Space.WakeChannel())
+		passes[i] = passScript.Call(t.keysOf(key), t.Process, leave, t.Space.WakeChannel())
 		if leases[i] == nil {
 			server.Sender.Run(context.Background(), passes[i])
 			return
 		}
-		release := leases[i].Release()
+		release := leases[i].Release().AtMostOnce() // a repeat would be refused, and look like a loss
 		if server.Sender.Run(context.Background(), release, passes[i]); !release.Answered() {
 			server.Janitor.Abandon(leases[i])
 		}
+		if release.OK() || release.Err() != nil {
+			kept.Add(1)
+		}
 	})
-	return slices.ContainsFunc(passes, (*sender.Call).OK)
+	return slices.ContainsFunc(passes, (*sender.Call).OK), int(kept.Load())
 }
 
 func (t *Table) keysOf(key string) []string {

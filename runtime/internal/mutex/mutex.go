@@ -70,6 +70,7 @@ type gate struct {
 type Held struct {
 	table *Table
 	gate  *gate
+	grant *grant
 }
 
 // Acquire waits for the lock at key. If the lock is lost before it is released, lost is called on another goroutine.
@@ -99,23 +100,24 @@ func (t *Table) Acquire(ctx context.Context, key string, wait time.Duration, los
 			return Held{}, err
 		}
 	}
-	return Held{t, g}, nil
+	return Held{t, g, g.grant}, nil
 }
 
 // Lost reports whether someone else may have had the lock meanwhile.
-func (h Held) Lost() bool { return !h.gate.grant.valid() }
+func (h Held) Lost() bool { return !h.grant.valid() }
 
-// Release gives the lock to the next caller in this process, or back to Redis.
-func (h Held) Release() {
+// Release gives the lock to the next caller in this process, or back to Redis. It reports whether Redis then turned out to have lost it.
+func (h Held) Release() (lost bool) {
 	t, g := h.table, h.gate
 	t.mu.Lock()
 	othersWait := g.users > 1
 	t.mu.Unlock()
 	if !g.grant.assign(nil) || !othersWait || time.Since(g.grant.obtained) > turnLength {
-		t.release(g)
+		lost = t.release(g)
 	}
 	<-g.turn
 	t.leave(g)
+	return lost
 }
 
 // Wake tells the contender for key, if there is one, to try again.
@@ -155,7 +157,7 @@ func (t *Table) leave(g *gate) {
 	}
 	giveUp := func() {
 		if t.release(g); g.queued {
-			t.pass(g.key, make([]*lease.Lease, len(t.Servers)), t.Process)
+			t.pass(g.key, make([]*lease.Lease, len(t.Servers)), true)
 		}
 	}
 	if !t.Workers.Go(giveUp) {
@@ -164,9 +166,12 @@ func (t *Table) leave(g *gate) {
 }
 
 // release gives back the gate's grant, if it has one.
-func (t *Table) release(g *gate) {
-	if g.grant != nil {
-		g.yielded = t.pass(g.key, g.grant.end(), t.Process)
-		g.grant, g.queued = nil, false
+func (t *Table) release(g *gate) (lost bool) {
+	if g.grant == nil {
+		return false
 	}
+	var held int
+	g.yielded, held = t.pass(g.key, g.grant.end(), true)
+	g.grant, g.queued = nil, false
+	return held < t.quorum()
 }

@@ -16,7 +16,7 @@ type batch struct {
 	created time.Duration
 	callers int
 	lane    *lane
-	get     []any // MGET and its keys
+	get     []any // MGET and its keys, or empty
 	calls   []*Call
 
 	values []string           // the reply to MGET, on one server
@@ -25,13 +25,9 @@ type batch struct {
 	err    error
 }
 
-func newBatch(crowded bool) *batch {
-	room := 4
-	if crowded {
-		room = 64
-	}
+func newBatch() *batch {
 	return &batch{
-		id: [2]uint64{rand.Uint64(), rand.Uint64()}, created: now(), get: append(make([]any, 0, room), "mget"), done: make(chan struct{}),
+		id: [2]uint64{rand.Uint64(), rand.Uint64()}, created: now(), done: make(chan struct{}),
 	}
 }
 
@@ -62,7 +58,7 @@ func (b *batch) value(i int) (string, error) {
 
 // send runs the batch. An error means that the server cannot be used; a command's own error stays with the command.
 func (sh *shard) send(ctx context.Context, b *batch) error {
-	keys := b.get[1:]
+	keys := b.get[min(1, len(b.get)):]
 	calls, merges := merge(b.calls, sh.sender.single != nil)
 	cmds := make([]redis.Cmder, 0, len(calls)+2)
 	var probe redis.Cmder

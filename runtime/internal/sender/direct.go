@@ -10,7 +10,7 @@ import (
 
 const (
 	// lonelyStreak is how many reads in a row must find the shard idle before one is sent directly.
-	lonelyStreak = 16
+	lonelyStreak = 100
 	// directLimit bounds a direct read, which cannot notice that its caller was cancelled.
 	directLimit = 10 * time.Millisecond
 	// directPenalty is how many reads use a lane after a direct one has failed, since that costs a connection.
@@ -23,8 +23,12 @@ type direct struct {
 	lonely   int
 	running  bool
 	lastTrip time.Duration
-	// client shares the user's connections, and obeys deadlines. It is made anew now and then, to pick up hooks that were added.
+
+	// client is a copy of the user's, with its connections and hooks, that obeys ctx's deadline. The two serve the reads of half that
+	// time, which spares each a timer.
 	client *redis.Client
+	ctx    context.Context
+	cancel context.CancelFunc
 	made   time.Duration
 }
 
@@ -36,7 +40,7 @@ func (sh *shard) getDirectly(ctx context.Context, reads []Read) bool {
 		return false
 	}
 	limit := min(directLimit, sh.sender.Timeout/10)
-	client := sh.beginDirect(limit)
+	client, bounded := sh.beginDirect(limit)
 	if client == nil {
 		return false
 	}
@@ -49,9 +53,6 @@ func (sh *shard) getDirectly(ctx context.Context, reads []Read) bool {
 		}
 	}()
 
-	// Not the caller's context, whose trace would make a hook record the keys.
-	bounded, cancel := context.WithTimeout(uncached, limit)
-	defer cancel()
 	args := append(make([]any, 0, 1+len(reads)), "mget")
 	for i := range reads {
 		args = append(args, reads[i].Key)
@@ -68,25 +69,29 @@ func (sh *shard) getDirectly(ctx context.Context, reads []Read) bool {
 }
 
 // beginDirect returns nil unless the caller is alone, and Redis healthy and near.
-func (sh *shard) beginDirect(limit time.Duration) *redis.Client {
+func (sh *shard) beginDirect(limit time.Duration) (*redis.Client, context.Context) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	d := &sh.direct
 	if sh.busy() {
-		return nil
+		return nil, nil
 	}
 	if d.lonely < lonelyStreak {
 		d.lonely++
-		return nil
+		return nil, nil
 	}
 	at := now()
-	if d.lastTrip > limit/4 || sh.needsProbe(at) {
-		return nil
+	if d.lastTrip > limit/8 || sh.needsProbe(at) {
+		return nil, nil
 	}
-	if d.client == nil || at-d.made > time.Second {
+	if d.ctx == nil || at-d.made > limit/2 {
+		if d.cancel != nil {
+			d.cancel()
+		}
+		d.ctx, d.cancel = context.WithTimeout(uncached, limit)
 		d.client, d.made = sh.sender.single.WithTimeout(limit), at
-		d.client.Options().ContextTimeoutEnabled = true // of the clone's own copy
+		d.client.Options().ContextTimeoutEnabled = true // of the copy's own options
 	}
 	d.running = true
-	return d.client
+	return d.client, d.ctx
 }

@@ -23,17 +23,17 @@ type shard struct {
 	addr   string
 	breaker
 
-	mu       sync.Mutex
-	open     *batch   // the queued batch that callers may still join
-	queued   []*batch // oldest first, like flying
-	flying   []*batch
-	idle     []*lane
-	lanes    int // not counting the stuck ones
-	stuck    int
-	crowded  bool // the last batch had several callers
-	direct   direct
-	watchdog *time.Timer
-	watching bool
+	mu          sync.Mutex
+	open        *batch   // the queued batch that callers may still join
+	queued      []*batch // oldest first, like flying
+	flying      []*batch
+	idle        []*lane
+	lanes       int // not counting the stuck ones
+	stuck       int
+	lastCallers int // in the last batch
+	direct      direct
+	watchdog    *time.Timer
+	watching    bool
 }
 
 // lane is a goroutine that sends one batch at a time. Callers wait on a channel instead, which is what bounds their wait.
@@ -57,6 +57,9 @@ func (sh *shard) enqueueReads(reads []Read, bulky bool) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	b, err := sh.board(bulky, false)
+	if b != nil && b.get == nil {
+		b.get = append(make([]any, 0, 1+len(reads)+sh.lastCallers), "mget")
+	}
 	for i := range reads {
 		if read := &reads[i]; read.shard == sh {
 			read.shard, read.batch, read.Err = nil, b, err
@@ -73,6 +76,9 @@ func (sh *shard) enqueueCalls(calls []*Call, bulky, insist bool) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	b, err := sh.board(bulky, insist)
+	if b != nil && b.calls == nil {
+		b.calls = make([]*Call, 0, len(calls)+sh.lastCallers)
+	}
 	for _, call := range calls {
 		if call.shard == sh {
 			if call.shard, call.err = nil, err; b != nil {
@@ -93,7 +99,7 @@ func (sh *shard) board(bulky, insist bool) (*batch, error) {
 	}
 	b := sh.open
 	if bulky || b == nil || len(b.get)+len(b.calls) >= ChunkSize {
-		b = newBatch(sh.crowded)
+		b = newBatch()
 		if !bulky {
 			sh.open = b
 		}
@@ -145,7 +151,7 @@ func (sh *shard) take(l *lane) *batch {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	for {
-		if len(sh.queued) > 0 && (sh.crowded || len(sh.flying) > 0) {
+		if len(sh.queued) > 0 && (sh.lastCallers > 1 || len(sh.flying) > 0) {
 			// Let the callers that are ready to run join the batch: one write then serves them all.
 			sh.mu.Unlock()
 			runtime.Gosched()
@@ -166,7 +172,7 @@ func (sh *shard) take(l *lane) *batch {
 	b := sh.dequeue()
 	b.lane = l
 	sh.flying = append(sh.flying, b)
-	sh.crowded = b.callers > 1
+	sh.lastCallers = b.callers
 	return b
 }
 

@@ -74,13 +74,10 @@ func (s *Subscription) listen(ctx context.Context) error {
 
 	// The subscriptions are confirmed before the first ping is answered, so a pong vouches for them too.
 	var pinged time.Time
-	unconfirmed, awaitingPong := len(channels), false
+	unconfirmed, awaitingPong, silences := len(channels), false, 0
 	for {
-		switch waited := time.Since(pinged); {
-		case awaitingPong && waited > patience*s.PingInterval:
-			return sender.ErrTimeout
-		case !awaitingPong && waited >= s.PingInterval:
-			pinged, awaitingPong = time.Now(), true
+		if !awaitingPong && time.Since(pinged) >= s.PingInterval {
+			pinged, awaitingPong, silences = time.Now(), true, 0
 			if err := pubsub.Ping(ctx); err != nil {
 				return err
 			}
@@ -91,6 +88,11 @@ func (s *Subscription) listen(ctx context.Context) error {
 			return err
 		}
 		switch event := event.(type) {
+		case nil:
+			// Silent reads are counted, not time, which also passes while this process is short of CPU.
+			if silences++; awaitingPong && silences >= patience {
+				return sender.ErrTimeout
+			}
 		case *redis.Message:
 			s.Listener.Message(event.Payload)
 		case *redis.Subscription:
