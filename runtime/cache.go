@@ -24,7 +24,7 @@ var (
 )
 
 // Cache is safe for concurrent use.
-type Cache engine.Cache
+type Cache engine.Handle
 
 // New returns a cache whose keys all start with namespace and a colon. It fails only on bad arguments, never because Redis is down. It
 // never closes or reconfigures the client.
@@ -37,7 +37,7 @@ func New(client redis.UniversalClient, namespace string, options ...Option) (*Ca
 	for _, option := range options {
 		err = errors.Join(err, option(&config))
 	}
-	var cache *engine.Cache
+	var cache *engine.Handle
 	if err == nil {
 		cache, err = engine.New(client, namespace, config)
 	}
@@ -52,7 +52,7 @@ func isNil(client redis.UniversalClient) bool {
 	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
-func (c *Cache) engine() *engine.Cache { return (*engine.Cache)(c) }
+func (c *Cache) engine() engine.Engine { return (*engine.Handle)(c).Engine() }
 
 // Close sends the evictions that are still pending and stops the cache's goroutines, within two seconds (or four timeouts). It returns an
 // error if evictions did not reach Redis. Afterwards reads go to the origin, writes still try to evict, and lock methods fail.

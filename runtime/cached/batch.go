@@ -88,9 +88,6 @@ func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, 
 		c.request.Count(ctx, observe.Bypass, len(ids))
 		return false, nil
 	}
-	// The origin's closure holds the caller's own arguments, which a refresh may use only if they cannot change.
-	c.request.Batch, c.request.Foreground = true, r.spec.CopyArgs != nil
-
 	loader := &batchSource[O, A, R, K]{Batch: b, fetch: fetch, space: origin.cache.Space(), scope: scope, ids: make([]K, 0, len(ids))}
 	c.batch = loader
 	slots := make([]slot[R], len(ids))
@@ -121,7 +118,8 @@ func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, 
 		loader.ids = append(loader.ids, id)
 	}
 
-	if err := c.request.Run(ctx); errors.Is(err, engine.ErrIrregular) {
+	// The origin's closure holds the caller's own arguments, which a refresh may use only if they cannot change.
+	if err := c.request.Run(ctx, engine.Mode{Batch: true, Foreground: r.spec.CopyArgs != nil}); errors.Is(err, engine.ErrIrregular) {
 		c.request.Count(ctx, observe.Uncacheable, 1)
 		return false, nil
 	} else if err != nil {

@@ -15,8 +15,8 @@ import (
 // call is the typed side of an engine.Request. Calls are pooled, so that a hit allocates little more than its result.
 type call[O, A, R any] struct {
 	read    *Read[O, A, R]
-	request engine.Request
-	cache   *engine.Cache
+	request engine.Requester
+	cache   engine.Engine
 	next    O
 	scope   keys.Scope
 	// batch loads the items in place of the getter.
@@ -212,7 +212,7 @@ func (c *call[O, A, R]) Snapshot(item int) any {
 // keptLocally returns the local tier's answer for key, which the caller must copy, or nil.
 func (c *call[O, A, R]) keptLocally(ctx context.Context, key []byte) *answer[R] {
 	k, _ := c.request.Local(key).(*kept[R])
-	if k == nil || k.method != &c.read.method || k.answer.kind == entry.Absent && !c.request.Batch {
+	if k == nil || k.method != &c.read.method || k.answer.kind == entry.Absent && c.batch == nil {
 		return nil
 	}
 	c.request.Count(ctx, observe.LocalHit, 1)

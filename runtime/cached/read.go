@@ -96,7 +96,7 @@ func NewRead[O, A, R any](spec ReadSpec[O, A, R]) *Read[O, A, R] {
 		r.method.Bloom = &engine.Bloom{Size: b.Size, FPP: b.FPP, Period: b.Rebuild}
 	}
 	r.method.Register()
-	r.calls.New = func() any { return &call[O, A, R]{read: r} }
+	r.calls.New = func() any { return &call[O, A, R]{read: r, request: engine.NewRequest()} }
 	if p.Local > 0 {
 		announceTags(p.TagNames, p.ResultTagNames)
 	}
@@ -130,8 +130,7 @@ func (r *Read[O, A, R]) get(ctx context.Context, origin *Origin[O], args A, dura
 		return r.spec.Load(ctx, origin.Next, args)
 	}
 
-	c.request.Durable = durable
-	err = c.request.Run(ctx)
+	err = c.request.Run(ctx, engine.Mode{Durable: durable})
 	a := &c.answers[0]
 	switch {
 	case err != nil && !a.loaded && r.spec.Policy.NoError:
@@ -152,13 +151,13 @@ func (r *Read[O, A, R]) RebuildBloom(ctx context.Context, origin Origin[O]) erro
 	if err != nil {
 		return err
 	}
-	if origin.tx != nil || engine.InTx(ctx) != nil {
+	if origin.tx != nil || engine.InTx(ctx) {
 		return errors.New("cachegen: a Bloom filter cannot be built inside a transaction, which does not see all committed rows")
 	}
 	return origin.cache.BuildFilter(ctx, &r.method, scope, r.lister(origin.cache, origin.Next, scope), true)
 }
 
-func (r *Read[O, A, R]) lister(cache *engine.Cache, next O, scope keys.Scope) engine.Lister {
+func (r *Read[O, A, R]) lister(cache engine.Engine, next O, scope keys.Scope) engine.Lister {
 	return func(ctx context.Context, add func([]byte)) error {
 		var scratch keyScratch
 		return r.spec.Bloom.List(ctx, next, func(args A) {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cachegen/cachegen/runtime/codec"
-	"github.com/cachegen/cachegen/runtime/internal/bloom"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/evictor"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
@@ -13,7 +12,7 @@ import (
 // Targets collects what a write evicts. A target whose arguments cannot be a key is dropped, since no read caches under it either.
 type Targets struct {
 	ctx      context.Context
-	cache    *engine.Cache
+	cache    engine.Engine
 	scope    keys.Scope
 	plan     *engine.Plan
 	returned bool
@@ -57,8 +56,7 @@ func (r *Read[O, A, R]) Evict(t *Targets, args A) {
 	}
 	t.add(evictor.Target{Key: string(key), Announce: r.method.Local > 0})
 	if r.method.Bloom != nil {
-		filter := t.cache.FilterOf(&r.method, t.scope)
-		t.add(evictor.Target{Key: filter.Key, After: filter.Next, Member: bloom.MemberOf(key)})
+		t.add(t.cache.FilterTarget(&r.method, t.scope, key))
 	}
 }
 
@@ -66,8 +64,7 @@ func (r *Read[O, A, R]) Evict(t *Targets, args A) {
 func (r *Read[O, A, R]) EvictAll(t *Targets) {
 	t.add(evictor.Target{Key: t.cache.Space().Group(r.method.Stem, t.scope), Announce: r.method.Local > 0})
 	if r.method.Bloom != nil {
-		filter := t.cache.FilterOf(&r.method, t.scope)
-		t.add(evictor.Target{Key: filter.Key, After: filter.Next})
+		t.add(t.cache.FilterTarget(&r.method, t.scope, nil))
 	}
 }
 

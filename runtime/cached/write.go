@@ -16,9 +16,9 @@ type Origin[O any] struct {
 	// Next is the implementation that the wrapper forwards to.
 	Next O
 
-	cache *engine.Cache
-	// tx is set in the wrapper that a tx method hands to its callback. Outside that transaction, root stands in for Next.
-	tx   *engine.Ambient
+	cache engine.Engine
+	// tx is the transaction's context, in the wrapper that a tx method hands to its callback. Outside that transaction, root stands in for Next.
+	tx   context.Context
 	root O
 }
 
@@ -27,18 +27,25 @@ func NewOrigin[O any](next O, cache *runtime.Cache) Origin[O] {
 	if cache == nil {
 		panic("cachegen: a wrapper was made with a nil *runtime.Cache")
 	}
-	return Origin[O]{Next: next, cache: (*engine.Cache)(cache), root: next}
+	return Origin[O]{Next: next, cache: (*engine.Handle)(cache).Engine(), root: next}
 }
 
 // Bind returns the state of a wrapper around next, whose calls belong to the transaction of txCtx whatever their own contexts say.
 func (o Origin[O]) Bind(txCtx context.Context, next O) Origin[O] {
-	o.Next, o.tx = next, engine.InTx(txCtx)
+	o.Next, o.tx = next, txCtx
 	return o
+}
+
+func (o Origin[O]) join(ctx context.Context) context.Context {
+	if o.tx == nil {
+		return ctx
+	}
+	return JoinTx(ctx, o.tx)
 }
 
 // JoinTx puts ctx, which an origin may have made from nothing, in the transaction of txCtx.
 func JoinTx(ctx, txCtx context.Context) context.Context {
-	return engine.Join(ctx, engine.InTx(txCtx))
+	return engine.Join(ctx, txCtx)
 }
 
 // Write is a method's evict, put, lock and tx directives.
@@ -53,11 +60,11 @@ type Write struct {
 
 // Write runs call as w says.
 func (o Origin[O]) Write(ctx context.Context, w Write, call func(context.Context) error) error {
-	ctx = engine.Join(ctx, o.tx)
+	ctx = o.join(ctx)
 	if w.Tx {
 		w.Tx = false
 		return engine.RunTx(ctx, func(ctx context.Context) error {
-			o.tx = engine.InTx(ctx)
+			o.tx = ctx
 			return o.Write(ctx, w, call)
 		})
 	}
@@ -88,7 +95,7 @@ func (o Origin[O]) Write(ctx context.Context, w Write, call func(context.Context
 
 // Evict is an Evict method. An error other than the scope's means that the eviction will be replayed.
 func (o Origin[O]) Evict(ctx context.Context, w Write) error {
-	ctx = engine.Join(ctx, o.tx)
+	ctx = o.join(ctx)
 	scope, err := resolve(ctx, w.Scope)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func Advance(cache *runtime.Cache, d time.Duration) {
 		panic("runtimetest: Advance needs a cache from runtimetest.New")
 	}
 	server.(*miniredis.Miniredis).FastForward(d)
-	(*engine.Cache)(cache).Advance(d)
+	(*engine.Handle)(cache).Engine().Advance(d)
 }
 
 // Audit checks every hit against the origin, and fails the test for an entry that a write should have evicted. The origin is called for

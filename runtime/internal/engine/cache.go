@@ -1,6 +1,3 @@
-// Package engine is the protocol: how entries are read, filled and evicted. It deals in keys and bytes, and leaves types to package cached.
-//
-// A read starts in request.go, looks in Redis in lookup.go and, on a miss, goes through claim.go, fill.go and store.go. A write is in write.go.
 package engine
 
 import (
@@ -77,7 +74,7 @@ type Cache struct {
 }
 
 // New starts a cache. It does no I/O on the caller's goroutine.
-func New(client redis.UniversalClient, namespace string, config Config) (*Cache, error) {
+func New(client redis.UniversalClient, namespace string, config Config) (*Handle, error) {
 	space, err := keys.NewSpace(namespace)
 	if err != nil {
 		return nil, err
@@ -115,8 +112,11 @@ func New(client redis.UniversalClient, namespace string, config Config) (*Cache,
 	for _, client := range config.Quorum {
 		c.subscribeToWakeups(client, &wakeups{cache: c})
 	}
-	return c, nil
+	return &Handle{c}, nil
 }
+
+// Space is the cache's namespace.
+func (c *Cache) Space() keys.Space { return c.space }
 
 // Close is runtime.Cache.Close.
 func (c *Cache) Close() error { return c.close() }

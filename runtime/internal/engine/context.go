@@ -5,9 +5,9 @@ import (
 	"context"
 )
 
-// Ambient is what a context carries. Reads on a context that has one skip the cache, so a hit needs a single look at its context.
-type Ambient struct {
-	tx    *Tx
+// ambient is what a context carries. Reads on a context that has one skip the cache, so a hit needs a single look at its context.
+type ambient struct {
+	tx    *transaction
 	locks *heldLock
 	// joined are the locks that were held around a tx method's callback.
 	joined *heldLock
@@ -15,10 +15,10 @@ type Ambient struct {
 
 type ambientKey struct{}
 
-var bypassOnly = &Ambient{}
+var bypassOnly = &ambient{}
 
-func ambientOf(ctx context.Context) *Ambient {
-	if a, ok := ctx.Value(ambientKey{}).(*Ambient); ok {
+func ambientOf(ctx context.Context) *ambient {
+	if a, ok := ctx.Value(ambientKey{}).(*ambient); ok {
 		return a
 	}
 	return bypassOnly
@@ -34,19 +34,16 @@ func Bypass(ctx context.Context) context.Context {
 	return context.WithValue(ctx, ambientKey{}, bypassOnly)
 }
 
-// InTx returns what ctx carries if that includes a transaction, or else nil.
-func InTx(ctx context.Context) *Ambient {
-	if a := ambientOf(ctx); a.tx != nil {
-		return a
-	}
-	return nil
-}
+// InTx reports whether ctx is in a transaction.
+func InTx(ctx context.Context) bool { return ambientOf(ctx).tx != nil }
 
-// Join puts ctx in the transaction of another context, and under its locks. A nil other leaves ctx as it is.
-func Join(ctx context.Context, other *Ambient) context.Context {
+// Join puts ctx in the transaction of txCtx, and under its locks.
+func Join(ctx, txCtx context.Context) context.Context { return join(ctx, ambientOf(txCtx)) }
+
+func join(ctx context.Context, other *ambient) context.Context {
 	a := ambientOf(ctx)
-	if other == nil || a == other {
+	if other.tx == nil || a == other {
 		return ctx
 	}
-	return context.WithValue(ctx, ambientKey{}, &Ambient{tx: other.tx, locks: a.locks, joined: cmp.Or(other.locks, other.joined, a.joined)})
+	return context.WithValue(ctx, ambientKey{}, &ambient{tx: other.tx, locks: a.locks, joined: cmp.Or(other.locks, other.joined, a.joined)})
 }

@@ -36,7 +36,7 @@ func (l *heldLock) release() (lost bool) {
 }
 
 // holding returns the lock at key if the context holds it, or else nil.
-func (a *Ambient) holding(key string) *heldLock {
+func (a *ambient) holding(key string) *heldLock {
 	for _, first := range []*heldLock{a.locks, a.joined} {
 		for l := first; l != nil; l = l.outer {
 			if l.key == key && !l.released.Load() {

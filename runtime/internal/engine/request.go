@@ -47,14 +47,19 @@ type Answer struct {
 // ErrIrregular is for a Source's Load to say that the origin answered in a way that cannot be split into entries.
 var ErrIrregular = errors.New("cachegen: the answer cannot be split into entries")
 
-// Request is one call of a get or batch method. It is reused from call to call, so nothing that outlives the call may refer to it.
-type Request struct {
+// Mode is how a request runs.
+type Mode struct {
 	// Batch trusts Absent entries.
 	Batch bool
 	// Foreground makes the request reload a stale entry itself, because its Source cannot detach.
 	Foreground bool
 	// Durable makes the request wait for its store.
 	Durable bool
+}
+
+// Request is one call of a get or batch method. It is reused from call to call, so nothing that outlives the call may refer to it.
+type Request struct {
+	Mode
 
 	cache    *Cache
 	method   *method
@@ -103,7 +108,8 @@ type item struct {
 
 // Begin resets the request for a call, and reports whether that call may use the cache. A batch that shares a getter's entries counts
 // under its own name.
-func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string, source Source, scope keys.Scope) bool {
+func (r *Request) Begin(ctx context.Context, e Engine, m *Method, name string, source Source, scope keys.Scope) bool {
+	c := e.(*Cache)
 	r.cache, r.method, r.source, r.scope = c, c.methods.bind(m), source, scope
 	r.counters = r.method.counters
 	if name != m.Name {
@@ -127,7 +133,7 @@ func (r *Request) End() {
 	// Field by field, since clearing pointers is slow while the collector runs, and a local hit has set few.
 	clear(r.items)
 	r.items, r.pending = r.items[:0], r.pending[:0]
-	r.Batch, r.Foreground, r.Durable, r.cache, r.tier = false, false, false, nil, nil
+	r.cache, r.tier = nil, nil
 	if !r.deadline.IsZero() {
 		r.deadline = time.Time{}
 	}
@@ -135,14 +141,8 @@ func (r *Request) End() {
 
 // Count counts occurrences for the request's method.
 func (r *Request) Count(ctx context.Context, kind observe.Kind, n int) {
-	if r.stripe == 0 {
-		r.stripe = lastStripe.Add(1)
-	}
 	r.cache.countIn(ctx, r.stripe, r.counters, kind, n, 0)
 }
-
-// Space is the cache's namespace.
-func (c *Cache) Space() keys.Space { return c.space }
 
 // Local returns what a Source's Snapshot gave for key, or nil.
 func (r *Request) Local(key []byte) any {
@@ -162,7 +162,8 @@ func (r *Request) Add(key string, tags []string) {
 func (r *Request) Refused(item int) bool { return r.items[item].refused }
 
 // Run gives every item an answer, or returns the origin's error or the context's.
-func (r *Request) Run(ctx context.Context) error {
+func (r *Request) Run(ctx context.Context, mode Mode) error {
+	r.Mode = mode
 	pending := r.pending
 	guess := len(pending) == 1 && r.method.mostlyMissing() && r.method.Bloom == nil
 	for first := true; ; first, guess = false, false {
@@ -211,7 +212,7 @@ func (r *Request) accept(i int, kind entry.Kind, payload string) bool {
 // fork returns a request for some of the items. See [Source.Fork].
 func (r *Request) fork(items []int, detach bool) *Request {
 	fork := &Request{
-		Batch: r.Batch, Durable: true,
+		Mode:  Mode{Batch: r.Batch, Durable: true},
 		cache: r.cache, method: r.method, counters: r.counters, source: r.source.Fork(items, detach), scope: r.scope,
 	}
 	for n, i := range items {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/bloom"
+	"github.com/cachegen/cachegen/runtime/internal/evictor"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/internal/sender"
 	"github.com/cachegen/cachegen/runtime/observe"
@@ -14,8 +15,17 @@ import (
 // A listing for a Bloom filter may take this long.
 const buildLimit = 30 * time.Minute
 
-// FilterOf names a method's Bloom filter.
-func (c *Cache) FilterOf(m *Method, scope keys.Scope) bloom.Filter {
+// FilterTarget is the target that adds an entry's key to a method's Bloom filter or, for a nil member, deletes the filter.
+func (c *Cache) FilterTarget(m *Method, scope keys.Scope, member []byte) evictor.Target {
+	filter := c.filterOf(m, scope)
+	target := evictor.Target{Key: filter.Key, After: filter.Next}
+	if member != nil {
+		target.Member = bloom.MemberOf(member)
+	}
+	return target
+}
+
+func (c *Cache) filterOf(m *Method, scope keys.Scope) bloom.Filter {
 	return bloom.At(c.space, c.space.Bloom(m.Stem, scope))
 }
 
@@ -24,7 +34,7 @@ func (r *Request) screen(ctx context.Context, missed []int) []int {
 	if len(missed) == 0 {
 		return nil
 	}
-	filter := r.cache.FilterOf(r.method.Method, r.scope)
+	filter := r.cache.filterOf(r.method.Method, r.scope)
 	if r.cache.evictor.Pending(filter.Key) {
 		return missed
 	}
@@ -60,7 +70,7 @@ func (r *Request) screen(ctx context.Context, missed []int) []int {
 // BuildFilter builds a method's Bloom filter if it is due and no other process is at it, or with force in any case.
 func (c *Cache) BuildFilter(ctx context.Context, m *Method, scope keys.Scope, list Lister, force bool) error {
 	return bloom.Build{
-		Filter: c.FilterOf(m, scope), Size: m.Bloom.Size, FPP: m.Bloom.FPP, Period: m.Bloom.Period,
+		Filter: c.filterOf(m, scope), Size: m.Bloom.Size, FPP: m.Bloom.FPP, Period: m.Bloom.Period,
 		Force: force, MarkTTL: c.config.LockTTL,
 		List: func(add func(bloom.Member)) error {
 			// Rows that were written before the mark must have reached the replica that lists them.

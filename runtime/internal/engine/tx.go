@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// Tx collects what the writes in a transaction owe, for any number of caches.
-type Tx struct {
+// transaction collects what the writes in a transaction owe, for any number of caches.
+type transaction struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
@@ -24,7 +24,7 @@ func RunTx(ctx context.Context, body func(context.Context) error) (err error) {
 
 	inner, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tx, returned := &Tx{ctx: inner, cancel: cancel}, false
+	tx, returned := &transaction{ctx: inner, cancel: cancel}, false
 	// A failure evicts too: the body may have committed before it failed.
 	defer func() {
 		tx.mu.Lock()
@@ -33,13 +33,13 @@ func RunTx(ctx context.Context, body func(context.Context) error) (err error) {
 		err = lostLock(inner, tx.owed.locks, err)
 		err = tx.owed.settleCall(ctx, returned && err == nil, err)
 	}()
-	err = body(Join(inner, &Ambient{tx: tx}))
+	err = body(join(inner, &ambient{tx: tx}))
 	returned = true
 	return err
 }
 
 // take makes the effects the transaction's, or reports false if it has ended.
-func (tx *Tx) take(e effects) bool {
+func (tx *transaction) take(e effects) bool {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if tx.ended {
@@ -51,7 +51,7 @@ func (tx *Tx) take(e effects) bool {
 	return true
 }
 
-func (tx *Tx) holding(key string) *heldLock {
+func (tx *transaction) holding(key string) *heldLock {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if i := slices.IndexFunc(tx.owed.locks, func(l *heldLock) bool { return l.key == key }); i >= 0 && !tx.ended {

@@ -32,19 +32,12 @@ const (
 // Tier is safe for concurrent use.
 type Tier struct {
 	clock        *atomic.Uint64
-	copies       store
+	copies       *otter.Cache[string, *kept]
 	started      chan struct{}
 	start        func()
 	flushed      atomic.Uint64
 	trustedUntil atomic.Int64
 	evicted      [stripeCount]atomic.Uint64
-}
-
-// store hides otter's generic types, which the compiler would otherwise instantiate again for every package with generated code.
-type store interface {
-	GetIfPresent(key string) (*kept, bool)
-	Set(key string, value *kept) (*kept, bool)
-	InvalidateAll()
 }
 
 // kept is a value that nobody changes. Its type is the business of the method that it belongs to.
