@@ -18,9 +18,12 @@ func (w *wrapper) batchMethod(m *model.Method) jen.Code {
 	fields.set("Name", jen.Lit(w.model.Label+"."+m.Name))
 	fields.set("Read", jen.Id(r.variable))
 	fields.set("Args", oneLine(jen.Func().Params(jen.Id(id).Add(w.Type(batch.ID))).Add(r.argsType()), jen.Return(r.pack(s.entryArgs(batch, id)))))
-	body := []jen.Code{
-		jen.Id(spec).Op(":=").Add(fields.literal(w.cached("Batch").Types(w.iface(), r.argsType(), r.resultType(), w.Type(batch.ID)))),
+	var body []jen.Code
+	if r.BatchIf != nil {
+		bypass := jen.Id(s.ctx).Op("=").Add(w.Qual(runtimePath, "runtime", "Bypass")).Call(jen.Id(s.ctx))
+		body = append(body, jen.If(jen.Op("!").Parens(jen.Id(s.conjunction(r.BatchIf)))).Block(bypass))
 	}
+	body = append(body, jen.Id(spec).Op(":=").Add(fields.literal(w.cached("Batch").Types(w.iface(), r.argsType(), r.resultType(), w.Type(batch.ID)))))
 	kind, rows := "Map", types.Type(types.NewMap(batch.ID, row))
 	args := []jen.Code{jen.Id(s.ctx), s.origin(), jen.Id(spec), jen.Id(ids)}
 	if batch.By != nil {

@@ -26,7 +26,7 @@ func lasting(d time.Duration) string {
 }
 
 func describeGet(m *model.Method) *jen.Statement {
-	return doc(m.Name, "caches its result", describeEntries(m.Read, m.Read.HasNulls()))
+	return doc(m.Name, "caches its result", describeEntries(m.Read, m.Read.HasNulls() && !m.Read.RareNulls))
 }
 
 func describeBatch(m *model.Method) *jen.Statement {

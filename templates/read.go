@@ -72,7 +72,7 @@ func (r *read) unpack(variable string) []string {
 	}
 	var results []string
 	for i := range r.Types {
-		results = append(results, variable+"."+resultName(i))
+		results = append(results, variable+"."+model.ResultName(i))
 	}
 	return results
 }
@@ -89,7 +89,7 @@ func (r *read) declarations() []jen.Code {
 	if r.resultStruct != "" {
 		all = append(all, jen.Type().Id(r.resultStruct).StructFunc(func(g *jen.Group) {
 			for i, t := range r.Types {
-				g.Id(resultName(i)).Add(r.Type(t))
+				g.Id(model.ResultName(i)).Add(r.Type(t))
 			}
 		}))
 	}

@@ -15,10 +15,11 @@ type scope struct {
 	*wrapper
 	taken map[string]bool
 
-	args     []string
-	ctx, ret string
-	elements []string
-	uses     map[model.TokenKind]bool // what expressions have read, since the last closure
+	args         []string
+	ctx, ret     string
+	laterResults []string // ret2 and on
+	elements     []string
+	uses         map[model.TokenKind]bool // what expressions have read, since the last closure
 }
 
 // newScope names the parameters first, so that they keep the author's names.
@@ -65,7 +66,7 @@ func (s *scope) text(code model.Code) string {
 		case model.Context:
 			text.WriteString(s.ctx)
 		case model.Result:
-			text.WriteString(s.ret)
+			text.WriteString(append([]string{s.ret}, s.laterResults...)[t.Index])
 		case model.Element:
 			text.WriteString(s.elements[t.Index])
 		case model.Global:

@@ -38,7 +38,8 @@ func (r *read) newSpec() *spec {
 	s.resultParam = s.ret
 	if r.resultStruct != "" {
 		s.resultParam = s.local("result")
-		s.ret = r.unpack(s.resultParam)[0]
+		results := r.unpack(s.resultParam)
+		s.ret, s.laterResults = results[0], results[1:]
 	}
 	return s
 }
@@ -202,7 +203,7 @@ func (s *spec) codecFuncs() {
 	} else {
 		var results []codecs.Field
 		for i, result := range r.Results {
-			results = append(results, codecs.Field{Name: resultName(i), Shape: result})
+			results = append(results, codecs.Field{Name: model.ResultName(i), Shape: result})
 		}
 		s.fields.set("Encode", s.codecs.StructEncoder(r.resultType(), results))
 		s.fields.set("Decode", s.codecs.StructDecoder(r.resultType(), results))

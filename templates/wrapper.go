@@ -3,7 +3,6 @@ package templates
 import (
 	"go/types"
 	"slices"
-	"strconv"
 
 	"github.com/dave/jennifer/jen"
 
@@ -109,10 +108,19 @@ func (m *method) declare(comment *jen.Statement, name string, needsContext bool,
 	if m.signature.ContextAt >= 0 {
 		params = slices.Insert(params, m.signature.ContextAt, jen.Code(jen.Id(m.ctx).Add(m.context("Context"))))
 	} else if needsContext {
-		body = slices.Insert(body, 0, jen.Code(jen.Id(m.ctx).Op(":=").Add(m.context("Background")).Call()))
+		body = slices.Insert(body, 0, jen.Code(jen.Id(m.ctx).Op(":=").Add(m.ownContext())))
 	}
 	return comment.Func().Params(jen.Id(m.receiver).Op("*").Id(m.model.Type)).Id(name).
 		Params(params...).Add(m.results(m.signature.Results, m.signature.ReturnsErr)).Block(body...)
+}
+
+func (m *method) ownContext() jen.Code {
+	for i, param := range m.signature.Params {
+		if param.Name == m.signature.Carrier {
+			return m.context("Context").Call(jen.Id(m.args[i]))
+		}
+	}
+	return m.context("Background").Call()
 }
 
 func (w *wrapper) param(name string, t types.Type, variadic bool) jen.Code {
@@ -155,14 +163,6 @@ func (w *wrapper) passMethod(m *model.Method) jen.Code {
 		call = jen.Return(call)
 	}
 	return s.declare(doc(m.Name, "goes straight to the origin."), m.Name, false, call)
-}
-
-// resultName names the result at index i: ret, ret2, ret3.
-func resultName(i int) string {
-	if i == 0 {
-		return "ret"
-	}
-	return "ret" + strconv.Itoa(i+1)
 }
 
 // function refers to a function that a directive names. Anything but a declared

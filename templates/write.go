@@ -15,7 +15,8 @@ func (w *wrapper) writeMethod(m *model.Method) jen.Code {
 	for i, t := range m.Results {
 		name := s.ret
 		if i > 0 {
-			name = s.local(resultName(i))
+			name = s.local(model.ResultName(i))
+			s.laterResults = append(s.laterResults, name)
 		}
 		body, results = append(body, jen.Var().Id(name).Add(w.Type(t))), append(results, name)
 	}

@@ -185,7 +185,7 @@ var storeGetBook = cached.NewRead(cached.ReadSpec[Store, pgtype.UUID, GetBookRow
 	Decode:   decodeGetBookRow,
 })
 
-// ListBooks caches its result for 1m, and a missing row for 12s.
+// ListBooks caches its result for 1m.
 func (c *CachedStore) ListBooks(ctx context.Context, authorID int64) ([]Book, error) {
 	return storeListBooks.Get(ctx, c.origin, authorID)
 }

@@ -237,7 +237,7 @@ var storeProject = cached.NewRead(cached.ReadSpec[Store, int64, *Project]{
 	Copy:     copyProjectPtr,
 })
 
-// Projects caches its result for 10m, and a missing row for 1m.
+// Projects caches its result for 10m.
 func (c *CachedStore) Projects(ctx context.Context) ([]Project, error) {
 	return storeProjects.Get(ctx, c.origin, struct{}{})
 }
@@ -315,8 +315,7 @@ func (c *CachedStore) DeleteProject(ctx context.Context, id int64) error {
 	})
 }
 
-// Members caches its result for 10m, and a missing row for 1m. Entries are
-// tagged user(each(ret).ID).
+// Members caches its result for 10m. Entries are tagged user(each(ret).ID).
 func (c *CachedStore) Members(ctx context.Context, projectID int64) ([]User, error) {
 	return storeMembers.Get(ctx, c.origin, projectID)
 }
@@ -348,8 +347,8 @@ var storeMembers = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
 	Decode:   decodeUserSlice,
 })
 
-// ProjectsOf caches its result for 10m, and a missing row for 1m. Entries are
-// tagged project(each(ret).ID).
+// ProjectsOf caches its result for 10m. Entries are tagged
+// project(each(ret).ID).
 func (c *CachedStore) ProjectsOf(ctx context.Context, userID int64) ([]Project, error) {
 	return storeProjectsOf.Get(ctx, c.origin, userID)
 }
@@ -501,8 +500,8 @@ var storeIssueView = cached.NewRead(cached.ReadSpec[Store, int64, *IssueView]{
 	Decode:   decodeIssueViewPtr,
 })
 
-// ListIssues caches its result for 10m, and a missing row for 1m, if
-// filter.Offset < 100. Entries are tagged backlog(filter.ProjectID).
+// ListIssues caches its result for 10m, if filter.Offset < 100. Entries are
+// tagged backlog(filter.ProjectID).
 func (c *CachedStore) ListIssues(ctx context.Context, filter Filter) ([]Issue, int, error) {
 	result, err := storeListIssues.Get(ctx, c.origin, filter)
 	return result.ret, result.ret2, err
@@ -585,8 +584,7 @@ var storeCountByStatus = cached.NewRead(cached.ReadSpec[Store, int64, map[Status
 	Decode:   decodeIntByStatus,
 })
 
-// AssignedTo caches its result for 10m, and a missing row for 1m. Entries are
-// tagged issue(each(ret).ID).
+// AssignedTo caches its result for 10m. Entries are tagged issue(each(ret).ID).
 func (c *CachedStore) AssignedTo(ctx context.Context, userID int64) ([]Issue, error) {
 	return storeAssignedTo.Get(ctx, c.origin, userID)
 }
@@ -619,8 +617,7 @@ var storeAssignedTo = cached.NewRead(cached.ReadSpec[Store, int64, []Issue]{
 	Decode:   decodeIssueSlice,
 })
 
-// Search caches its result for 30s, and a missing row for 6s. Entries are
-// tagged issue(each(ret).ID).
+// Search caches its result for 30s. Entries are tagged issue(each(ret).ID).
 func (c *CachedStore) Search(ctx context.Context, text string) ([]Issue, error) {
 	return storeSearch.Get(ctx, c.origin, text)
 }
@@ -785,8 +782,8 @@ func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 	return ret, err
 }
 
-// Comments caches its result for 10m, and a missing row for 1m. Entries are
-// tagged user(each(ret).AuthorID).
+// Comments caches its result for 10m. Entries are tagged
+// user(each(ret).AuthorID).
 func (c *CachedStore) Comments(ctx context.Context, issueID int64) ([]Comment, error) {
 	return storeComments.Get(ctx, c.origin, issueID)
 }

@@ -3,9 +3,8 @@ package check
 import (
 	"go/token"
 	"go/types"
-	"maps"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
@@ -88,14 +87,16 @@ func (m *method) findElement(d *directive.Directive, batch *model.Batch) bool {
 	return false
 }
 
+var mentionsRet = regexp.MustCompile(`(^|[^\pL\d_.])ret($|[^\pL\d_])`)
+
 // checkBy reads by=Field as the expression ret.Field.
 func (m *method) checkBy(by directive.Word, batch *model.Batch) *model.Expr {
 	const prefix = "ret."
-	if by.Text != "ret" && !strings.Contains(by.Text, prefix) && !strings.Contains(by.Text, "(ret)") {
+	if !mentionsRet.MatchString(by.Text) {
 		by = directive.Word{Text: prefix + by.Text, Pos: by.Pos - token.Pos(len(prefix))}
 	}
 	e := m.w.globalEnv(m.site)
-	e.result = batch.Elem
+	e.results = []model.Param{{Type: batch.Elem}}
 	expr := e.value(by, batch.ID, "by")
 	if expr == nil {
 		return nil
@@ -113,8 +114,7 @@ func (m *method) shareEntries(d *directive.Directive, params []model.Param, batc
 	getter := m.w.byName[of.Text]
 	switch {
 	case getter == nil:
-		m.errorf(of.Pos, "%s has no method %s; %s", m.w.model.Interface.Name(), of.Text,
-			diag.Remedy(of.Text, maps.Keys(m.w.byName), "name the //cache:get method that returns one element"))
+		m.w.reportNoMethod(of.Pos, of.Text, "name the //cache:get method that returns one element")
 		return false
 	case getter.broken:
 		return false
@@ -143,26 +143,35 @@ func sameButForPointer(a, b types.Type) bool {
 	return types.Identical(a, b) || types.Identical(a, types.NewPointer(b)) || types.Identical(types.NewPointer(a), b)
 }
 
-// matchParams pairs the batch's parameters with the getter's: by name, and the
-// rest in order. Order alone would swap (orgID, ids) against (id, orgID).
+// matchParams pairs the batch's parameters with the getter's: by name, ids with
+// id, and the rest by type. Order would swap (org, ids) against (id, orgID), and
+// store one row under another's key.
 func (m *method) matchParams(of directive.Word, params []model.Param, getter *method, batch *model.Batch) bool {
 	ignored := m.ignoredParams(params)
 	batch.Args = slices.Repeat([]int{-1}, len(getter.Params))
 	var rest []int
 	for i, param := range params {
 		j := slices.IndexFunc(getter.Params, func(p model.Param) bool { return p.Name == param.Name })
+		if j < 0 && i == batch.IDs {
+			j = slices.IndexFunc(getter.Params, func(p model.Param) bool { return p.Name == elementName(param.Name) })
+		}
 		switch {
-		case j >= 0 && types.Identical(param.Type, getter.Params[j].Type):
+		case j >= 0 && batch.Args[j] < 0 && types.Identical(param.Type, getter.Params[j].Type):
 			batch.Args[j] = i
 		case !ignored[i]:
 			rest = append(rest, i)
 		}
 	}
 	for j, param := range getter.Params {
+		fits := slices.DeleteFunc(slices.Clone(rest), func(i int) bool { return !types.Identical(params[i].Type, param.Type) })
 		switch {
 		case batch.Args[j] >= 0:
-		case len(rest) > 0 && types.Identical(params[rest[0]].Type, param.Type):
-			batch.Args[j], rest = rest[0], rest[1:]
+		case len(fits) > 1:
+			m.errorf(of.Pos, "either %s or %s could be the %s of %s; name the parameters of both methods alike, with ids for id",
+				params[fits[0]].Name, params[fits[1]].Name, param.Name, of.Text)
+			return false
+		case len(fits) == 1 && (!getter.ignored[j] || fits[0] != batch.IDs):
+			batch.Args[j], rest = fits[0], slices.DeleteFunc(rest, func(i int) bool { return i == fits[0] })
 		case !getter.ignored[j]:
 			m.errorf(of.Pos, "%s takes %s %s, and %s has no parameter to match it; give them one name and type, or remove of=",
 				of.Text, param.Name, m.w.typeName(param.Type), m.Name)

@@ -24,7 +24,7 @@ func (x *expression) bind(node ast.Node) {
 		case *ast.SelectorExpr:
 			if id, ok := n.X.(*ast.Ident); !ok {
 				x.bind(n.X)
-			} else if !x.bindName(id) {
+			} else if x.isHiddenImport(id.Name, n.Sel.Name) || !x.bindName(id) {
 				x.bindPackage(id, n.Sel.Name)
 			}
 			return false
@@ -33,6 +33,13 @@ func (x *expression) bind(node ast.Node) {
 		}
 		return true
 	})
+}
+
+// isHiddenImport keeps user.Normalize a function of the package in a method that
+// returns (user *user.User), since the result can always be called ret.
+func (x *expression) isHiddenImport(name, member string) bool {
+	return slices.Contains(paramNames(x.results), name) &&
+		slices.ContainsFunc(x.importedAs(name, x.site.file), func(path string) bool { return x.exports(path, member) })
 }
 
 // bindName reports whether id is anything but the name of a package.

@@ -2,11 +2,9 @@ package check
 
 import (
 	"go/types"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/model"
 )
 
@@ -52,8 +50,7 @@ func (m *method) checkBloom() {
 func (m *method) checkListing(s *setting, bloom *model.Bloom) bool {
 	list, want := m.w.byName[s.Value.Text], m.Params[bloom.Param].Type
 	if list == nil {
-		m.errorf(s.Value.Pos, "%s has no method %s; %s", m.w.model.Interface.Name(), s.Value.Text,
-			diag.Remedy(s.Value.Text, maps.Keys(m.w.byName), "add a method that lists all keys"))
+		m.w.reportNoMethod(s.Value.Pos, s.Value.Text, "add a method that lists all keys")
 		return false
 	}
 	bloom.List = list.Method

@@ -4,7 +4,6 @@ package check
 
 import (
 	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/cachegen/cachegen/generator/diag"
@@ -69,22 +68,13 @@ func (c *checker) errorf(pos token.Pos, format string, args ...any) {
 // where gives a position for use inside a message.
 func (c *checker) where(pos token.Pos) string { return shortPosition(c.program.Fset, pos) }
 
-// typeName prints a type as the package's author would write it.
-func (c *checker) typeName(t types.Type) string {
-	return types.TypeString(t, func(pkg *types.Package) string {
-		if pkg.Path() == c.pkg.Path {
-			return ""
-		}
-		return pkg.Name()
-	})
-}
-
 func (c *checker) checkPackage() {
 	c.model = &model.Package{Types: c.pkg.Types}
 	for _, file := range c.pkg.Inactive {
-		if file.IsTest() && file.Directives.Wraps() {
-			c.errorf(file.Directives.Types[0].Spec.Pos(), "cachegen does not generate for test files; move %s to a file that is not a test",
-				file.Directives.Types[0].Spec.Name.Name)
+		for _, decl := range file.Directives.Types {
+			if file.IsTest() && decl.Wrap != nil {
+				c.errorf(decl.Spec.Pos(), "cachegen does not generate for test files; move %s to a file that is not a test", decl.Spec.Name.Name)
+			}
 		}
 	}
 	if !c.pkg.HasDirectives() {

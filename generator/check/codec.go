@@ -1,6 +1,7 @@
 package check
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -54,18 +55,29 @@ func (c *checker) checkCodec(at site, d *directive.Directive) (shape.Codec, bool
 		Encode: c.codecFunc(at, d.Args[1], funcType(t, bytes, errorType)),
 		Decode: c.codecFunc(at, d.Args[2], funcType(bytes, t, errorType)),
 	}
-	return codec, codec.Encode != nil && codec.Decode != nil
+	return codec, codec.Encode.Func != nil && codec.Decode.Func != nil
 }
 
-func (c *checker) codecFunc(at site, word directive.Word, want types.Type) *types.Func {
-	expr := c.globalEnv(at).value(word, want, "codec")
-	if expr == nil {
-		return nil
+func (c *checker) codecFunc(at site, word directive.Word, want types.Type) shape.Func {
+	x := c.globalEnv(at).parse(word)
+	if x == nil || x.valueOfType(want, "codec") == nil {
+		return shape.Func{}
 	}
-	fn, ok := expr.Code[0].Object.(*types.Func)
-	if !ok || len(expr.Code) > 1 {
+	name := x.root
+	switch instance := name.(type) {
+	case *ast.IndexExpr:
+		name = instance.X
+	case *ast.IndexListExpr:
+		name = instance.X
+	}
+	id, _ := name.(*ast.Ident)
+	if qualified, ok := name.(*ast.SelectorExpr); ok {
+		id = qualified.Sel
+	}
+	fn, ok := x.info.Uses[id].(*types.Func)
+	if !ok || fn.Signature().Recv() != nil {
 		c.errorf(word.Pos, "%s is not a package-level function; declare a %s", word.Text, c.typeName(want))
-		return nil
+		return shape.Func{}
 	}
-	return fn
+	return shape.Func{Func: fn, TypeArgs: slices.Collect(x.info.Instances[id].TypeArgs.Types())}
 }

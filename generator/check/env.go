@@ -17,10 +17,10 @@ type env struct {
 	site      site
 	method    *method // nil when there is no call: no parameters and no ctx
 	params    []model.Param
-	perID     int        // in a batch, the parameter that each(ids) stands for; else -1
-	result    types.Type // of ret, or nil
-	noResult  string     // why there is no ret
-	inherited bool       // the option is a default, checked for method
+	perID     int           // in a batch, the parameter that each(ids) stands for; else -1
+	results   []model.Param // ret, ret2...; a name is "" unless the signature gives one
+	noResult  string        // why there is no ret
+	inherited bool          // the option is a default, checked for method
 }
 
 func (c *checker) globalEnv(at site) *env { return &env{checker: c, site: at, perID: -1} }
@@ -33,8 +33,11 @@ func (e *env) variable(name string) (types.Type, model.Token) {
 	if e.method != nil && (name == "ctx" || name == e.method.contextName) {
 		return e.contextType(), model.Token{Kind: model.Context}
 	}
+	if i := indexOf(e.results, name, model.ResultName); i >= 0 {
+		return e.results[i].Type, model.Token{Kind: model.Result, Index: i}
+	}
 	if name == "ret" {
-		return e.result, model.Token{Kind: model.Result}
+		return nil, model.Token{Kind: model.Result}
 	}
 	return nil, model.Token{}
 }
@@ -45,9 +48,13 @@ func (e *env) value(word directive.Word, want types.Type, option string) *model.
 	if x == nil {
 		return nil
 	}
+	return x.valueOfType(want, option)
+}
+
+func (x *expression) valueOfType(want types.Type, option string) *model.Expr {
 	expr := x.value(x.root)
 	if expr != nil && want != nil && !types.AssignableTo(expr.Type, want) {
-		x.errorf(x.root.Pos(), "%s has type %s; %s needs %s", expr.Source, e.typeName(expr.Type), option, e.typeName(want))
+		x.errorf(x.root.Pos(), "%s has type %s; %s needs %s", expr.Source, x.typeName(expr.Type), option, x.typeName(want))
 		return nil
 	}
 	return expr
@@ -91,7 +98,7 @@ func (x *expression) tagArguments(call *model.Call) bool {
 		if expr == nil {
 			continue
 		}
-		if slice, ok := expr.Type.Underlying().(*types.Slice); ok && !types.Identical(slice.Elem().Underlying(), types.Typ[types.Byte]) {
+		if isList(expr.Type) {
 			x.errorf(arg.Pos(), "%s is a slice; write each(%[1]s) to stand for every element", expr.Source)
 			continue
 		}
@@ -111,11 +118,11 @@ func (x *expression) tagArguments(call *model.Call) bool {
 
 // visibleNames returns what a misspelt name may have been meant to be.
 func (e *env) visibleNames() []string {
-	names := slices.Concat(paramNames(e.params), e.siteTypes().Scope().Names())
+	names := slices.Concat(paramNames(e.params), paramNames(e.results), e.siteTypes().Scope().Names())
 	if e.method != nil {
 		names = append(names, "ctx", "each")
 	}
-	if e.result != nil {
+	if e.results != nil {
 		names = append(names, "ret")
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !token.IsIdentifier(name) })

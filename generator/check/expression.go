@@ -8,18 +8,14 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// MaxDepth is how deeply an expression may nest.
-const MaxDepth = 32
+// maxDepth is how deeply an expression may nest.
+const maxDepth = 32
 
 // An expression is one word of a directive, parsed as Go. It is type-checked in
 // a package of its own, which has the path of the directive's package, and so
@@ -36,7 +32,7 @@ type expression struct {
 	elements   map[*ast.CallExpr]model.Token // what each call of each stands for
 	loops      []model.Loop
 	allowsEach bool
-	advice     string // for a type error that has no better remedy
+	getter     *types.Signature // of a target that names one
 }
 
 func (e *env) parse(word directive.Word) *expression {
@@ -46,10 +42,10 @@ func (e *env) parse(word directive.Word) *expression {
 		info: &types.Info{
 			Types:      map[ast.Expr]types.TypeAndValue{},
 			Uses:       map[*ast.Ident]types.Object{},
+			Instances:  map[*ast.Ident]types.Instance{},
 			Selections: map[*ast.SelectorExpr]*types.Selection{},
 		},
 		holes: map[types.Object]model.Token{}, elements: map[*ast.CallExpr]model.Token{},
-		advice: "correct the expression",
 	}
 	root, err := parser.ParseExprFrom(x.fset, "", word.Text, parser.SkipObjectResolution)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
@@ -63,8 +59,8 @@ func (e *env) parse(word directive.Word) *expression {
 		if _, isFunc := n.(*ast.FuncLit); ok && isFunc {
 			x.errorf(n.Pos(), "a directive cannot hold a function literal; declare the function and name it here")
 			ok = false
-		} else if ok && len(stack) > MaxDepth {
-			x.errorf(root.Pos(), "this expression nests more than %d deep; move it into a function", MaxDepth)
+		} else if ok && len(stack) > maxDepth {
+			x.errorf(root.Pos(), "this expression nests more than %d deep; move it into a function", maxDepth)
 			ok = false
 		}
 		return ok
@@ -125,54 +121,6 @@ func (x *expression) check(node ast.Expr) bool {
 		}
 	}
 	return len(x.problems.Items) == before
-}
-
-var (
-	standInSuffix = regexp.MustCompile(`·\d+`)
-	haveAndWant   = regexp.MustCompile(`(?s)\n\thave .*`)
-)
-
-func (x *expression) reportTypeError(node ast.Expr, err types.Error) {
-	message := oneLine(standInSuffix.ReplaceAllString(haveAndWant.ReplaceAllString(err.Msg, ""), ""))
-	remedy := x.advice
-	if name, undefined := strings.CutPrefix(message, "undefined: "); undefined && token.IsIdentifier(name) {
-		remedy = "name something that the package declares"
-		if x.method != nil {
-			remedy = "name a parameter of " + x.method.Name + ", or something that the package declares"
-		}
-		if x.site.pkg != x.pkg {
-			remedy += " and exports"
-		}
-		remedy = diag.Remedy(name, slices.Values(x.visibleNames()), remedy)
-	}
-	for n := range ast.Preorder(node) {
-		if selector, ok := n.(*ast.SelectorExpr); ok && selector.Sel.Pos() == err.Pos {
-			remedy = diag.Remedy(selector.Sel.Name, slices.Values(x.membersOf(selector.X)), "name an existing field or method")
-		}
-	}
-	x.errorf(err.Pos, "%s; %s", message, remedy)
-}
-
-// membersOf returns the names that may follow node and a dot.
-func (x *expression) membersOf(node ast.Expr) []string {
-	id, _ := node.(*ast.Ident)
-	if imported, ok := x.info.Uses[id].(*types.PkgName); ok {
-		return imported.Imported().Scope().Names()
-	}
-	t := x.info.TypeOf(node)
-	if t == nil {
-		return nil
-	}
-	var names []string
-	if fields, ok := pointee(t).Underlying().(*types.Struct); ok {
-		for field := range fields.Fields() {
-			names = append(names, field.Name())
-		}
-	}
-	for method := range types.NewMethodSet(t).Methods() {
-		names = append(names, method.Obj().Name())
-	}
-	return names
 }
 
 // declareFunc makes id refer to a function of its own, under a name that no Go

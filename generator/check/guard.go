@@ -46,6 +46,9 @@ func (x *expression) needs(n ast.Node) []model.Code {
 		}
 	case *ast.IndexExpr:
 		t, index := x.info.TypeOf(n.X), x.info.Types[n.Index].Value
+		if is[*types.Pointer](t) { // to an array
+			return []model.Code{notNil(x.code(n.X, nil))}
+		}
 		if index != nil && (is[*types.Slice](t) || is[*types.Basic](t)) {
 			return []model.Code{slices.Concat(text("len("), x.code(n.X, nil), text(") > "+index.ExactString()))}
 		}

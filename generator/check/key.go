@@ -9,12 +9,14 @@ import (
 )
 
 // paramIndex finds a parameter by its name or as argN, or returns -1.
-func paramIndex(params []model.Param, name string) int {
+func paramIndex(params []model.Param, name string) int { return indexOf(params, name, positionalName) }
+
+func indexOf(params []model.Param, name string, nameAt func(int) string) int {
 	if i := slices.IndexFunc(params, func(p model.Param) bool { return p.Name == name }); i >= 0 {
 		return i
 	}
 	for i := range params {
-		if name == positionalName(i) {
+		if name == nameAt(i) {
 			return i
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/shape"
 )
 
 // A method is one method of a wrapper, being checked.
@@ -92,12 +93,26 @@ func (m *method) splitSignature() {
 		}
 		m.Params = append(m.Params, model.Param{Name: name, Type: param.Type()})
 	}
+	for _, param := range m.Params {
+		if m.ContextAt < 0 && m.Carrier == "" && shape.IsContext(param.Type) && types.AssignableTo(param.Type, m.w.contextType()) {
+			m.Carrier = param.Name
+		}
+	}
 	for result := range signature.Results().Variables() {
 		m.Results = append(m.Results, result.Type())
 	}
 	if last := len(m.Results) - 1; last >= 0 && types.Identical(m.Results[last], errorType) {
 		m.Results, m.ReturnsErr = m.Results[:last], true
 	}
+}
+
+// namedResults returns the results before the error, as expressions see them.
+func (m *method) namedResults() []model.Param {
+	var results []model.Param
+	for i, t := range m.Results {
+		results = append(results, model.Param{Name: m.fn.Signature().Results().At(i).Name(), Type: t})
+	}
+	return results
 }
 
 func (m *method) checkNameable() {
@@ -124,11 +139,7 @@ func (m *method) sortDirectives() {
 	}
 	passesOthers := slices.ContainsFunc(m.defaults, func(t annotatedType) bool { return t.Wrap.Options["others"] != nil })
 	if m.directives == nil && !passesOthers {
-		remedy := "write //cache:get, //cache:evict or //cache:pass above it"
-		if m.fn.Pkg() != m.w.pkg.Types {
-			remedy = "redeclare it here under //cache:get, //cache:evict or //cache:pass"
-		}
-		m.errorf(m.pos(), "method %s has no directive; %s, or add others=pass to //cache:wrap", m.Name, remedy)
+		m.reportNoDirective()
 	}
 	for _, d := range m.directives {
 		first := m.directives[0]
@@ -146,4 +157,16 @@ func (m *method) sortDirectives() {
 		m.errorf(m.directives[0].Pos, "%s cannot return the error of scope=%s; add an error result, or mark it //cache:pass",
 			m.Name, m.w.model.Scope.Source)
 	}
+}
+
+func (m *method) reportNoDirective() {
+	verbs, otherwise := "//cache:get, //cache:evict or //cache:pass", ", or add others=pass to //cache:wrap"
+	if m.callbacks() != nil {
+		verbs, otherwise = "//cache:tx", " if it runs its callback in a transaction, and otherwise //cache:evict or //cache:pass"
+	}
+	remedy := "write " + verbs + " above it"
+	if m.fn.Pkg() != m.w.pkg.Types {
+		remedy = "redeclare it here under " + verbs
+	}
+	m.errorf(m.pos(), "method %s has no directive; %s%s", m.Name, remedy, otherwise)
 }

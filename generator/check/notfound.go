@@ -17,6 +17,7 @@ func (m *method) checkNotFound() {
 	if s != nil && !m.classifyNotFound(s) {
 		return
 	}
+	m.Read.RareNulls = s != nil && !s.own() && isList(m.Results[0])
 	switch read := m.Read; {
 	case read.IsNotFound != nil && rebuild == nil:
 		m.errorf(s.Name.Pos, "notfound=%s tests an error and cannot make one; add rebuild= with an expression for the error that a cached not-found returns",

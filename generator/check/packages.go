@@ -11,6 +11,7 @@ import (
 	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/load"
+	"github.com/cachegen/cachegen/generator/spell"
 )
 
 // global finds a name of the directive's package, or of one that its file
@@ -139,7 +140,7 @@ func (c *checker) candidates(name qualifiedName) []string {
 		var found []string
 		for _, path := range distinct(search(name.pkg)) {
 			switch {
-			case path == own.Path || !importable(own.Path, path):
+			case path == own.Path || !spell.Importable(own.Path, path):
 			case c.exports(path, name.member):
 				found = append(found, path)
 			case lacking == nil:

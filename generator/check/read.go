@@ -1,15 +1,14 @@
 package check
 
 import (
-	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/model"
-	"github.com/cachegen/cachegen/generator/shape"
 )
 
 const (
@@ -48,6 +47,11 @@ func (m *method) returnsData(pos token.Pos) bool {
 	}
 	if len(m.Results) == 0 {
 		m.errorf(pos, "%s returns nothing to cache; return the value, or mark the method //cache:pass", m.Name)
+		return false
+	}
+	if last := m.Results[len(m.Results)-1]; !m.ReturnsErr && types.AssignableTo(last, errorType) {
+		m.errorf(pos, "%s reports failure as %s, which would be cached like a value; declare that result as error, or mark the method //cache:pass",
+			m.Name, m.w.typeName(last))
 		return false
 	}
 	return true
@@ -96,11 +100,15 @@ func (m *method) checkCondition(perID int) {
 	if s == nil {
 		return
 	}
-	condition := m.envFor(s, perID).value(s.Value, types.Typ[types.Bool], "if")
+	e, conditions := m.envFor(s, perID), &m.Read.If
+	if perID >= 0 && !strings.Contains(s.Value.Text, "each(") {
+		e.params, e.perID, conditions = m.Params, -1, &m.Read.BatchIf
+	}
+	condition := e.value(s.Value, types.Typ[types.Bool], "if")
 	if condition == nil {
 		return
 	}
-	m.Read.If = slices.Concat(condition.Guards, []model.Code{condition.Code})
+	*conditions = slices.Concat(condition.Guards, []model.Code{condition.Code})
 	m.Read.Condition = condition.Source
 }
 
@@ -109,9 +117,11 @@ func (m *method) checkTags(perID int) {
 	for _, s := range m.settings.all("tags") {
 		for _, item := range s.Items {
 			e := m.envFor(s, perID)
-			e.result = m.Read.Types[0]
+			if e.results = m.namedResults(); perID >= 0 {
+				e.results = []model.Param{{Type: m.Read.Types[0]}}
+			}
 			x, call := e.call(item, "tag")
-			if call == nil || !m.w.checkTagName(item, call.Name, "") {
+			if call == nil || !m.w.checkTagName(item, call.Name) {
 				continue
 			}
 			use := m.w.useTag(item.Pos, call.Name, attaches)
@@ -188,66 +198,5 @@ func (m *method) finishRead() {
 	}
 	if !slices.Contains(read.Results, nil) {
 		read.Fingerprint = fingerprint(read, m.w.pkg.Path)
-	}
-}
-
-// copyArguments prepares for a load that runs after the caller has returned.
-func (m *method) copyArguments() {
-	pos := m.settings[0].Pos
-	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
-	for i, param := range m.Read.Params {
-		if m.ignored[i] && isDatabaseHandle(param.Type) {
-			m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name,
-				choose(m.refilled, "use evict instead of put", "set stale=off"))
-			continue
-		}
-		copied, refusal := m.w.shapes.Copy(param.Type)
-		// What does not affect the result, such as a logger, may be shared.
-		if refusal != nil && !m.ignored[i] && !m.keyRefused {
-			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, choose(m.refilled, "put", "stale="), m.w.explain(refusal))
-		}
-		m.Read.Copies[i] = copied
-	}
-}
-
-func choose(condition bool, then, otherwise string) string {
-	if condition {
-		return then
-	}
-	return otherwise
-}
-
-// An entryName is a claim on the readable part of a key.
-type entryName struct {
-	name, method string
-	pos          token.Pos
-}
-
-func (m *method) nameEntries(pos token.Pos) {
-	label := m.w.model.Label + "." + m.Name
-	if s := m.settings.get("name"); s != nil {
-		m.Read.Name = s.Value.Text
-		m.w.entryNames = append(m.w.entryNames, entryName{s.Value.Text, label, s.Value.Pos})
-		return
-	}
-	m.Read.Name, m.Read.Package = label, m.w.pkg.Path
-	if len(label) > directive.MaxNameLength {
-		m.errorf(pos, "the name of this method's keys has %d bytes and the limit is %d; choose a shorter one with name=", len(label), directive.MaxNameLength)
-	}
-}
-
-// checkEntryNames refuses two methods that would read each other's entries.
-func checkEntryNames(checkers []*checker) {
-	first := map[string]entryName{}
-	for _, c := range checkers {
-		slices.SortStableFunc(c.entryNames, func(a, b entryName) int { return cmp.Compare(a.pos, b.pos) })
-		for _, claim := range c.entryNames {
-			if other, taken := first[claim.name]; taken {
-				c.errorf(claim.pos, "%s and %s (%s) both have name=%s and would share entries; give each its own name",
-					claim.method, other.method, c.where(other.pos), claim.name)
-				continue
-			}
-			first[claim.name] = claim
-		}
 	}
 }

@@ -2,7 +2,6 @@ package check
 
 import (
 	"go/token"
-	"go/types"
 	"maps"
 	"slices"
 	"strings"
@@ -53,17 +52,13 @@ func (t *tagTable) mayMention(name string) bool {
 	return slices.ContainsFunc(t.unchecked, func(text string) bool { return strings.Contains(text, name) })
 }
 
-// checkTagName refuses a name that is, or looks like, that of a method. With a
-// remedy, no tag is acceptable.
-func (w *wrapper) checkTagName(word directive.Word, name, remedy string) bool {
+// checkTagName refuses a name that is, or looks like, that of a method.
+func (w *wrapper) checkTagName(word directive.Word, name string) bool {
 	switch {
 	case w.byName[name] != nil:
 		w.errorf(word.Pos, "%s is a method, so it cannot be a tag; choose another name, in lower case", name)
-	case remedy != "" || token.IsExported(name):
-		if remedy == "" {
-			remedy = "the name of a tag begins in lower case"
-		}
-		w.errorf(word.Pos, "%s has no method %s; %s", w.model.Interface.Name(), name, diag.Remedy(name, maps.Keys(w.byName), remedy))
+	case token.IsExported(name):
+		w.reportNoMethod(word.Pos, name, "the name of a tag begins in lower case")
 	default:
 		return true
 	}
@@ -107,88 +102,4 @@ func (c *checker) checkTagPartners() {
 			c.errorf(tag.Pos, "no directive in this package uses the shared tag %s; %s", tag.Text, diag.Remedy(tag.Text, slices.Values(used), "remove it"))
 		}
 	}
-}
-
-// checkTagAgreement refuses uses of one tag that could never meet. Packages may
-// belong to different namespaces, so only shared tags are compared across them.
-func checkTagAgreement(checkers []*checker) {
-	shared := map[string]bool{}
-	for _, c := range checkers {
-		maps.Copy(shared, c.tags.isShared)
-	}
-	everywhere := map[string]*tagUse{}
-	for _, c := range checkers {
-		here := map[string]*tagUse{}
-		for _, use := range c.tags.uses {
-			first := here
-			if shared[use.name] {
-				first = everywhere
-			}
-			switch {
-			case use.call == nil:
-			case first[use.name] == nil:
-				first[use.name] = use
-			default:
-				c.compareTags(use, first[use.name])
-			}
-		}
-	}
-}
-
-func (c *checker) compareTags(use, first *tagUse) {
-	scope, firstScope := use.wrapper.model.Scope, first.wrapper.model.Scope
-	if (scope == nil) != (firstScope == nil) || scope != nil && canonical(scope.Code) != canonical(firstScope.Code) {
-		c.errorf(use.pos, "tag %s is under %s here but under %s at %s, so neither would evict the other; use one scope function, or two tag names",
-			use.name, describeScope(scope), describeScope(firstScope), c.where(first.pos))
-	}
-	kinds, firstKinds := tagKinds(use.call), tagKinds(first.call)
-	if !slices.EqualFunc(kinds, firstKinds, func(a, b string) bool { return a == b || a == "any" || b == "any" }) {
-		c.errorf(use.pos, "tag %s takes (%s) here but (%s) at %s, so they would never match; give it the same kinds of argument, or use two tag names",
-			use.name, strings.Join(kinds, ", "), strings.Join(firstKinds, ", "), c.where(first.pos))
-	}
-}
-
-func describeScope(scope *model.Expr) string {
-	if scope == nil {
-		return "no scope"
-	}
-	return "scope=" + scope.Source
-}
-
-func tagKinds(call *model.Call) []string {
-	var kinds []string
-	for _, arg := range call.Args {
-		kinds = append(kinds, kindOf(arg.Type))
-	}
-	return kinds
-}
-
-// pointee follows pointers. A type may point to itself.
-func pointee(t types.Type) types.Type {
-	for range MaxDepth {
-		if pointer, ok := t.Underlying().(*types.Pointer); ok {
-			t = pointer.Elem()
-		}
-	}
-	return t
-}
-
-// kindOf names the class of types whose values can be one tag.
-func kindOf(t types.Type) string {
-	t = pointee(t)
-	switch under := t.Underlying().(type) {
-	case *types.Basic:
-		switch {
-		case under.Info()&types.IsInteger != 0:
-			return "integer"
-		case under.Info()&types.IsFloat != 0:
-			return "float"
-		}
-		return under.Name()
-	case *types.Interface:
-		return "any"
-	case *types.Struct:
-		return types.TypeString(types.Unalias(t), (*types.Package).Name)
-	}
-	return types.TypeString(t.Underlying(), (*types.Package).Name)
 }

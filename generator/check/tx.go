@@ -9,7 +9,9 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-func (m *method) checkTx(pos token.Pos) {
+// callbacks returns the parameters that could be the body of a transaction.
+func (m *method) callbacks() []*model.Tx {
+	var found []*model.Tx
 	for i, param := range m.Params {
 		callback, ok := param.Type.Underlying().(*types.Signature)
 		if !ok {
@@ -19,31 +21,36 @@ func (m *method) checkTx(pos token.Pos) {
 		for v := range callback.Params().Variables() {
 			tx.Roles = append(tx.Roles, m.w.roleOf(v.Type()))
 		}
-		switch {
-		case !slices.ContainsFunc(tx.Roles, func(role model.Role) bool { return role != model.RoleOther }):
-		case m.Write.Tx != nil:
-			m.errorf(pos, "%s has two callbacks, %s and %s; split it, or mark it //cache:pass and call it under Cache.Tx",
-				m.Name, m.Params[m.Write.Tx.Param].Name, param.Name)
-		default:
-			m.Write.Tx = tx
-			if bad, reason := m.w.unnameable(callback); bad != nil {
-				m.errorf(pos, "the callback of %s cannot be written in this package: %s %s; mark the method //cache:pass and call it under Cache.Tx",
-					m.Name, m.w.typeName(bad), reason)
-			}
+		if slices.ContainsFunc(tx.Roles, func(role model.Role) bool { return role != model.RoleOther }) {
+			found = append(found, tx)
 		}
 	}
-	if m.Write.Tx == nil {
-		m.errorf(pos, "%s has no callback that takes a context.Context or %s itself; change the callback, or mark the method //cache:pass and call it under Cache.Tx",
-			m.Name, m.w.model.Interface.Name())
+	return found
+}
+
+func (m *method) checkTx(pos token.Pos) {
+	const byHand = "mark the method //cache:pass and call it under Cache.Tx"
+	found := m.callbacks()
+	if found == nil {
+		m.errorf(pos, "%s has no callback that takes a context.Context or %s itself; change the callback, or %s", m.Name, m.w.model.Interface.Name(), byHand)
 		m.abandon()
+		return
+	}
+	m.Write.Tx = found[0]
+	if len(found) > 1 {
+		m.errorf(pos, "%s has two callbacks, %s and %s; split it, or %s", m.Name, m.Params[found[0].Param].Name, m.Params[found[1].Param].Name, byHand)
+	} else if bad, reason := m.w.unnameable(found[0].Callback); bad != nil {
+		m.errorf(pos, "the callback of %s cannot be written in this package: %s %s; %s", m.Name, m.w.typeName(bad), reason, byHand)
 	}
 }
 
+// roleOf takes any interface with the same methods for the wrapped one, since a
+// foreign interface that is embedded and redeclared hands over itself.
 func (w *wrapper) roleOf(t types.Type) model.Role {
 	switch {
 	case isNamed(t, "context", "Context"):
 		return model.RoleContext
-	case types.Identical(t, w.model.Interface.Type()):
+	case types.Identical(t.Underlying(), w.model.Interface.Type().Underlying()):
 		return model.RoleRepository
 	}
 	return model.RoleOther
@@ -88,7 +95,7 @@ func (w *wrapper) isRepository(t types.Type) bool {
 		return true
 	}
 	return len(w.reads) > 0 && !slices.ContainsFunc(w.reads, func(read *method) bool {
-		fn := lookupMethod(t, read.fn.Pkg(), read.Name)
-		return fn == nil || !types.Identical(fn.Type(), read.fn.Type())
+		found, _, _ := types.LookupFieldOrMethod(t, true, read.fn.Pkg(), read.Name)
+		return found == nil || !types.Identical(found.Type(), read.fn.Type())
 	})
 }

@@ -115,6 +115,10 @@ func (w *wrapper) addMethod(pos token.Pos, prefix, subject string, exported bool
 	return name
 }
 
+func (w *wrapper) reportNoMethod(pos token.Pos, name, remedy string) {
+	w.errorf(pos, "%s has no method %s; %s", w.model.Interface.Name(), name, diag.Remedy(name, maps.Keys(w.byName), remedy))
+}
+
 // check works in passes, because a method may refer to one declared after it.
 func (w *wrapper) check() {
 	w.checkWrapOptions()

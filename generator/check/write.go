@@ -2,10 +2,13 @@ package check
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/model"
 )
@@ -52,10 +55,7 @@ func (m *method) checkLock(d *directive.Directive, word directive.Word) {
 
 func (m *method) checkTarget(word directive.Word, put bool) *model.Target {
 	e := m.writeEnv()
-	e.noResult = m.Name + " has no result other than an error"
-	if len(m.Results) > 0 {
-		e.result = m.Results[0]
-	}
+	e.results, e.noResult = m.namedResults(), m.Name+" has no result other than an error"
 	x, call := e.call(word, "target")
 	if call == nil {
 		return nil
@@ -63,11 +63,16 @@ func (m *method) checkTarget(word directive.Word, put bool) *model.Target {
 	if getter := m.w.byName[call.Name]; getter != nil {
 		return m.getterTarget(x, call, getter, put)
 	}
-	if put {
-		m.w.checkTagName(word, call.Name, "put refills through a getter, so name one, or use evict for a tag")
+	if put && token.IsExported(call.Name) {
+		m.w.reportNoMethod(word.Pos, call.Name, "put refills through a getter, so name one")
 		return nil
 	}
-	if !m.w.checkTagName(word, call.Name, "") {
+	if put {
+		m.errorf(word.Pos, "put takes a getter, and %s is a tag; %s", call.Name,
+			diag.Remedy(call.Name, maps.Keys(m.w.byName), "name a //cache:get method, or use evict"))
+		return nil
+	}
+	if !m.w.checkTagName(word, call.Name) {
 		return nil
 	}
 	use := m.w.useTag(word.Pos, call.Name, evicts)
@@ -123,9 +128,8 @@ func (x *expression) getterArguments(call *model.Call, syntax *ast.CallExpr, get
 	for _, param := range params {
 		vars = append(vars, types.NewParam(syntax.Pos(), nil, param.Name, param.Type))
 	}
-	signature := types.NewSignatureType(nil, nil, nil, types.NewTuple(vars...), nil, variadic)
-	x.advice = "write the arguments of " + getter.Name + x.typeName(signature)[len("func"):]
-	x.declareFunc(syntax.Fun.(*ast.Ident), signature)
+	x.getter = types.NewSignatureType(nil, nil, nil, types.NewTuple(vars...), nil, variadic)
+	x.declareFunc(syntax.Fun.(*ast.Ident), x.getter)
 	if !x.check(syntax) {
 		return false
 	}

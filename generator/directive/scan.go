@@ -2,9 +2,7 @@ package directive
 
 import (
 	"go/ast"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cachegen/cachegen/generator/diag"
 )
@@ -120,6 +118,9 @@ func (s *scanner) comments(group *ast.CommentGroup, at place) []*Directive {
 			found = append(found, Parse(comment.Text, comment.Pos(), s.problems))
 		}
 	}
+	if found != nil {
+		s.continuations(group)
+	}
 	return found
 }
 
@@ -139,28 +140,4 @@ func (s *scanner) detached(comment *ast.Comment, verb Verb) {
 		owner = "a top-level interface type"
 	}
 	s.problems.Addf(comment.Pos(), "//cache:%s is not attached to %s; put it on the line directly above one", verb, owner)
-}
-
-// isProse tells a sentence such as "// cache:users:42 is the key" from a typo.
-func isProse(comment string, verb Verb) bool {
-	return !strings.HasPrefix(comment, "//cache:") && diag.Nearest(string(verb), slices.Values(verbNames())) == ""
-}
-
-var looseDirective = regexp.MustCompile(`^/(?:/+|\*+)\s*(\w{4,8})(\s*:\s*)(\w+)(?:\s|\*|$)`)
-
-// nearMiss reports a comment that was probably meant to be a directive.
-func (s *scanner) nearMiss(comment *ast.Comment, at place) bool {
-	match := looseDirective.FindStringSubmatch(comment.Text)
-	if match == nil {
-		return false
-	}
-	prefix, colon, verb := match[1], match[2], Verb(strings.ToLower(match[3]))
-	rule, known := verbs[verb]
-	likeCache := prefix == "cache" || prefix == "cachegen" || diag.Nearest(prefix, slices.Values([]string{"cache"})) != ""
-	// With spaces, and away from where that verb belongs, it is a sentence.
-	if !known || !likeCache || colon != ":" && (at == onFile || at != rule.place) {
-		return false
-	}
-	s.problems.Addf(comment.Pos(), "this comment is nearly a directive; write //cache:%s, or reword it", verb)
-	return true
 }

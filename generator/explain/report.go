@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/spell"
+	"github.com/cachegen/cachegen/internal/stem"
 )
 
 // A Report covers the wrappers of some packages. Its JSON form is public.
@@ -32,6 +34,7 @@ type Read struct {
 	Batch        bool      `json:"batch,omitempty"`
 	Of           string    `json:"of,omitempty"` // the getter whose entries it shares, and which the rest describes
 	Name         string    `json:"name"`
+	Stem         string    `json:"stem"` // what follows the namespace and a colon in every key
 	Key          []KeyPart `json:"key,omitempty"`
 	Secret       bool      `json:"secret,omitempty"`
 	If           string    `json:"if,omitempty"`
@@ -47,7 +50,8 @@ type Read struct {
 	EvictedBy    []string  `json:"evictedBy,omitempty"`
 	Warnings     []Warning `json:"warnings,omitempty"`
 
-	owner *Wrapper
+	owner     *Wrapper
+	rareNulls bool
 }
 
 // A KeyPart is one expression in a key.
@@ -157,17 +161,13 @@ func optional(d time.Duration) string {
 func describeRead(pkg *types.Package, m, owner *model.Method) *Read {
 	entry := owner.Read
 	read := &Read{
-		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Secret: entry.Secret, If: entry.Condition,
+		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Stem: stem.New(entry.Name, entry.Package), Secret: entry.Secret, If: entry.Condition,
 		TTL: optional(entry.TTL), Jitter: strconv.FormatFloat(entry.Jitter*100, 'g', 6, 64) + "%",
 		Stale: optional(entry.Stale), StaleIfError: optional(entry.StaleIfError), Local: optional(entry.Local),
+		rareNulls: entry.RareNulls && m.Batch == nil,
 	}
 	for _, part := range entry.Key {
-		read.Key = append(read.Key, KeyPart{part.Source, types.TypeString(part.Type, func(other *types.Package) string {
-			if other.Path() == pkg.Path() {
-				return ""
-			}
-			return other.Name()
-		})})
+		read.Key = append(read.Key, KeyPart{part.Source, spell.Type(pkg, part.Type)})
 	}
 	if entry.NullTTL > 0 {
 		if read.Nulls = nulls(m); read.Nulls != nil {

@@ -72,7 +72,7 @@ func (p *page) read(w *Wrapper, read *Read) {
 	}
 	if read.Nulls == nil {
 		p.row("null", "not cached")
-	} else {
+	} else if !read.rareNulls {
 		p.row("null", read.NullTTL+" for "+strings.Join(read.Nulls, ", "))
 	}
 	p.row("evicted by", w.shorten(read.EvictedBy)...)
@@ -90,15 +90,23 @@ func (w *Wrapper) shorten(methods []string) []string {
 	return short
 }
 
+// keyShape is the key as redis-cli shows it, with what varies in angle brackets.
 func (r *Read) keyShape() string {
-	shape := r.Name
+	shape := "<namespace>:" + r.Stem
+	if r.owner.Scope != "" {
+		shape += "@<scope>"
+	}
+	var parts []string
 	for _, part := range r.Key {
-		shape += ":<" + part.Expr + " " + part.Type + ">"
+		parts = append(parts, part.Expr+" "+part.Type)
 	}
-	if r.Secret {
-		shape += ", hashed"
+	switch {
+	case r.Secret:
+		return shape + "#<hash of (" + strings.Join(parts, ", ") + ")>"
+	case parts == nil:
+		return shape
 	}
-	return shape
+	return shape + ":<" + strings.Join(parts, ">:<") + ">"
 }
 
 func (r *Read) lifetimes() []string {

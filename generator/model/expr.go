@@ -14,7 +14,7 @@ type Code []Token
 type Token struct {
 	Kind   TokenKind
 	Text   string       // of Text
-	Index  int          // of Argument, in the parameters; of Element, in the loops
+	Index  int          // of Argument and Result, in the signature; of Element, in the loops
 	Object types.Object // of Global
 }
 
@@ -26,7 +26,7 @@ const (
 	Text     TokenKind = iota
 	Argument           // a parameter
 	Context            // ctx
-	Result             // ret
+	Result             // ret, ret2...
 	Element            // each(x)
 	Global             // a package-level name, of any package
 )

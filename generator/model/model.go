@@ -53,9 +53,12 @@ type Method struct {
 
 // A Signature sets a method's context and error apart from the rest.
 type Signature struct {
-	Params     []Param // without the context
-	ContextAt  int     // where the context is among all parameters, or -1
-	Variadic   bool    // the last of Params is a slice written with ...
+	Params    []Param // without the context
+	ContextAt int     // where the context is among all parameters, or -1
+	// Carrier names the parameter that implements a context, such as a
+	// *gin.Context, in a method that has no plain one.
+	Carrier    string
+	Variadic   bool // the last of Params is a slice written with ...
 	Results    []types.Type
 	ReturnsErr bool // there is an error after Results
 }
@@ -85,6 +88,7 @@ type Read struct {
 	Grouped   bool   // a write evicts all entries at once
 	Batched   bool   // a batch stores null entries for the ids that it does not find
 	If        []Code // conditions that must all hold
+	BatchIf   []Code // the same, over the parameters of a batch, with all its ids
 	Condition string // if=, as written
 	Tags      []*Call
 
@@ -92,6 +96,7 @@ type Read struct {
 	NotFound   []*Expr // sentinels, or else the next two
 	IsNotFound *Expr
 	Rebuild    *Expr
+	RareNulls  bool // a list, which has notfound= only because its wrapper does
 	Bloom      *Bloom
 }
 

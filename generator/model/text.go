@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -42,4 +43,12 @@ func Unexport(name string) string {
 		runes[i] = unicode.ToLower(r)
 	}
 	return string(runes)
+}
+
+// ResultName names the result at index i: ret, ret2, ret3.
+func ResultName(i int) string {
+	if i == 0 {
+		return "ret"
+	}
+	return "ret" + strconv.Itoa(i+1)
 }

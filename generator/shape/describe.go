@@ -55,7 +55,7 @@ func (d *describer) describe(s *Shape) {
 
 var labels = map[Kind]string{
 	Bool: "bool", Int: "int", Uint: "int", Float: "float", Complex: "complex", String: "string", Bytes: "bytes",
-	Slice: "slice", Map: "map", Pointer: "pointer", Any: "any", Time: "time", BigInt: "bigint", Userinfo: "userinfo",
+	Slice: "slice", Map: "map", Pointer: "pointer", Any: anyKind, Time: "time", BigInt: "bigint", Userinfo: "userinfo",
 	Decimal: "decimal",
 }
 

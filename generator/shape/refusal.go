@@ -2,8 +2,8 @@ package shape
 
 import (
 	"fmt"
-	"go/types"
-	"slices"
+
+	"github.com/cachegen/cachegen/generator/spell"
 )
 
 // Refusal says why a type cannot be used. Path leads to the offending field, as in "User.Profile.done". Reason and
@@ -54,7 +54,7 @@ func remedy(p problem, u use) string {
 		return "mark the method //cache:pass, since a read inside a transaction must not be cached; " +
 			"or leave the argument out with ignore= and put Cache.Tx around every transaction"
 	case u == asKey && p == contextValue:
-		return "make the context the first parameter; put what it carries in the key with key= or scope="
+		return "declare it as a context.Context, or leave it out with ignore=; what it carries goes in the key with key= or scope="
 	case u == asKey:
 		return "list the values that decide the result with key=, or leave the argument out with ignore= if it has no effect on the result"
 	case u == asCopy && (p == handle || p == contextValue || p == stream):
@@ -121,19 +121,10 @@ func (b *builder) refusal(path string, s *Shape, p problem, u use) *Refusal {
 	if p == hiddenFields {
 		reason = fmt.Sprintf(reason, s.detail)
 	}
-	return &Refusal{Path: path, Reason: b.typeString(s.Type) + " " + reason, Remedy: remedy(p, u)}
+	return &Refusal{Path: path, Reason: spell.Type(b.pkg, s.Type) + " " + reason, Remedy: remedy(p, u)}
 }
 
-func (b *builder) typeString(t types.Type) string {
-	return types.TypeString(t, func(pkg *types.Package) string {
-		if pkg.Path() == b.pkg.Path() {
-			return ""
-		}
-		return pkg.Name()
-	})
-}
-
-func (b *builder) rootName(s *Shape) string { return b.typeString(s.core().Type) }
+func (b *builder) rootName(s *Shape) string { return spell.Type(b.pkg, s.core().Type) }
 
 // core returns the type that paths start from: User, for []*User.
 func (s *Shape) core() *Shape {
@@ -151,39 +142,4 @@ func extendPath(path, root string, outer *Shape, part Field) string {
 		return path
 	}
 	return path + "[]"
-}
-
-// role recognises, by its methods, a type that is not data at all. It is asked only about refused types.
-func role(t types.Type) (problem, bool) {
-	has := func(name string) bool { return hasMethods(t, name) }
-	switch {
-	case hasMethods(t, "Deadline", "Done", "Err", "Value"):
-		return contextValue, true
-	case isTransaction(t), hasMethods(t, "Exec", "Query"),
-		slices.ContainsFunc([]string{"BeginTx", "ExecContext", "QueryContext", "QueryRow", "StartTransaction", "TxPipeline"}, has):
-		return handle, true
-	case isIterator(t), isReader(t), has("Next") && (has("Close") || has("Err")), has("Recv"):
-		return stream, true
-	}
-	return 0, false
-}
-
-func isTransaction(t types.Type) bool {
-	commit, _ := method(t, "Commit")
-	return commit != nil && commit.Params().Len() <= 1 && hasMethods(t, "Rollback")
-}
-
-func isReader(t types.Type) bool {
-	read, _ := method(t, "Read")
-	return read != nil && types.Identical(read.Params(), unmarshalSignature.Params())
-}
-
-// isIterator reports whether t can be ranged over, like an iter.Seq.
-func isIterator(t types.Type) bool {
-	seq, ok := t.Underlying().(*types.Signature)
-	if !ok || seq.Params().Len() != 1 || seq.Results().Len() != 0 {
-		return false
-	}
-	yield, ok := seq.Params().At(0).Type().Underlying().(*types.Signature)
-	return ok && yield.Results().Len() == 1 && types.Identical(yield.Results().At(0).Type(), types.Typ[types.Bool])
 }

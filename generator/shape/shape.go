@@ -73,7 +73,13 @@ type Field struct {
 // Codec is a //cache:codec directive: Encode is a func(Type) ([]byte, error), Decode a func([]byte) (Type, error).
 type Codec struct {
 	Type           types.Type
-	Encode, Decode *types.Func
+	Encode, Decode Func
+}
+
+// Func is a package-level function, with type arguments if it is generic.
+type Func struct {
+	*types.Func
+	TypeArgs []types.Type
 }
 
 // Declared returns the declared type behind any alias, or nil for a type literal or a predeclared type.

@@ -120,7 +120,7 @@ func TestRefusals(t *testing.T) {
 		{key, "*other.DB", "*other.DB", "handle", "//cache:pass"},
 		{key, "other.Tx", "other.Tx", "handle", "//cache:pass"},
 		{key, "*Queries", "Queries.db", "DBTX is a transaction or connection handle", "ignore="},
-		{key, "struct{ C context.Context }", "struct{C context.Context}.C", "is a context", "first parameter"},
+		{key, "struct{ C context.Context }", "struct{C context.Context}.C", "is a context", "declare it as a context.Context"},
 		{key, "[]func(*int)", "func(*int)", "is a function", "key="},
 		{key, "chan int", "chan int", "is a channel", "ignore="},
 		{key, "other.Masked", "other.Masked", "unexported field secret", "key="},
@@ -147,7 +147,7 @@ func TestEveryWayToARefusedTypeIsRefused(t *testing.T) {
 func TestCodecs(t *testing.T) {
 	pkg := compile(t, "app", prelude)
 	lookup := pkg.Scope().Lookup
-	encode, decode := lookup("encodeProfile").(*types.Func), lookup("decodeProfile").(*types.Func)
+	encode, decode := shape.Func{Func: lookup("encodeProfile").(*types.Func)}, shape.Func{Func: lookup("decodeProfile").(*types.Func)}
 	analyzer := shape.NewAnalyzer(pkg, []shape.Codec{
 		{Type: lookup("Profile").Type(), Encode: encode, Decode: decode},
 		{Type: lookup("UserID").Type(), Encode: encode, Decode: decode},

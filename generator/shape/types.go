@@ -3,7 +3,8 @@ package shape
 import (
 	"go/token"
 	"go/types"
-	"strings"
+
+	"github.com/cachegen/cachegen/generator/spell"
 )
 
 // This file answers plain questions about Go types.
@@ -121,52 +122,7 @@ func comparesByAddress(t types.Type) bool {
 	})
 }
 
-// canName reports whether code in pkg can spell t as it is written.
 func canName(pkg *types.Package, t types.Type) bool {
-	switch t := t.(type) {
-	case interface {
-		Obj() *types.TypeName
-		TypeArgs() *types.TypeList
-	}:
-		for argument := range t.TypeArgs().Types() {
-			if !canName(pkg, argument) {
-				return false
-			}
-		}
-		return canSee(pkg, t.Obj()) && canImport(pkg, t.Obj().Pkg())
-	case *types.Map:
-		return canName(pkg, t.Key()) && canName(pkg, t.Elem())
-	case interface{ Elem() types.Type }:
-		return canName(pkg, t.Elem())
-	case *types.Struct:
-		return canNameAll(pkg, t.NumFields(), t.Field, true)
-	case *types.Interface:
-		return canNameAll(pkg, t.NumMethods(), t.Method, true)
-	case *types.Signature:
-		return canNameAll(pkg, t.Params().Len(), t.Params().At, false) && canNameAll(pkg, t.Results().Len(), t.Results().At, false)
-	}
-	return true
-}
-
-func canNameAll[O types.Object](pkg *types.Package, n int, at func(int) O, namesMatter bool) bool {
-	for i := range n {
-		if namesMatter && !canSee(pkg, at(i)) || !canName(pkg, at(i).Type()) {
-			return false
-		}
-	}
-	return true
-}
-
-func canSee(pkg *types.Package, object types.Object) bool {
-	return object.Exported() || object.Pkg() == nil || object.Pkg().Path() == pkg.Path()
-}
-
-// canImport applies the go command's rule for internal directories.
-func canImport(pkg, other *types.Package) bool {
-	if other == nil {
-		return true
-	}
-	path := "/" + other.Path() + "/"
-	i := strings.LastIndex(path, "/internal/")
-	return i < 0 || i > 0 && strings.HasPrefix("/"+pkg.Path()+"/", path[:i+1])
+	bad, _ := spell.Unnameable(pkg, t)
+	return bad == nil
 }

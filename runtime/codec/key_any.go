@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"encoding"
 	"encoding/json"
+	"reflect"
 	"time"
 )
 
@@ -24,36 +26,8 @@ func (k *Key) dynamic(v any, typed bool) {
 		k.Bool(v)
 	case string:
 		k.String(v)
-	case int:
-		k.Int(int64(v))
-	case int8:
-		k.Int(int64(v))
-	case int16:
-		k.Int(int64(v))
-	case int32:
-		k.Int(int64(v))
-	case int64:
-		k.Int(v)
-	case uint:
-		k.Uint(uint64(v))
-	case uint8:
-		k.Uint(uint64(v))
-	case uint16:
-		k.Uint(uint64(v))
-	case uint32:
-		k.Uint(uint64(v))
-	case uint64:
-		k.Uint(v)
-	case uintptr:
-		k.Uint(uint64(v))
-	case float32:
-		k.Float(float64(v))
-	case float64:
-		k.Float(v)
-	case complex64:
-		k.Complex(complex128(v))
-	case complex128:
-		k.Complex(v)
+	case int, int8, int16, int32, int64, uint, uint8, uint16, uint32, uint64, uintptr, float32, float64, complex64, complex128, time.Duration:
+		k.underlying(reflect.ValueOf(v))
 	case []byte:
 		k.Blob(v)
 	case time.Time:
@@ -61,8 +35,6 @@ func (k *Key) dynamic(v any, typed bool) {
 			v = v.UTC()
 		}
 		k.Time(v)
-	case time.Duration:
-		k.Int(int64(v))
 	case json.Number:
 		k.String(string(v))
 	case []string:
@@ -77,47 +49,77 @@ func (k *Key) dynamic(v any, typed bool) {
 	case map[string]any:
 		k.object(v, typed)
 	default:
-		k.fail(dynamicTypeError(v))
+		if typed || !k.underlying(reflect.ValueOf(v)) {
+			k.fail(dynamicTypeError(v))
+		}
 	}
+}
+
+var timeType = reflect.TypeFor[time.Time]()
+
+// underlying writes v as generated code writes a tag of v's type, and reports whether it could. Without it, a write that
+// takes a UserID or a UUID in an any would evict nothing.
+func (k *Key) underlying(v reflect.Value) bool {
+	switch kind := v.Kind(); {
+	case v.CanInt():
+		k.Int(v.Int())
+	case v.CanUint():
+		k.Uint(v.Uint())
+	case v.CanFloat():
+		k.Float(v.Float())
+	case v.CanComplex():
+		k.Complex(v.Complex())
+	case kind == reflect.Bool:
+		k.Bool(v.Bool())
+	case kind == reflect.String:
+		k.String(v.String())
+	case kind == reflect.Slice && v.Type().Elem() == reflect.TypeFor[byte]():
+		k.Blob(v.Bytes())
+	case kind == reflect.Array && v.Type().Elem() == reflect.TypeFor[byte]():
+		k.Raw(addressable(v).Bytes())
+	case kind == reflect.Pointer:
+		k.inner(!v.IsNil(), v.Elem())
+	case kind == reflect.Struct:
+		return k.structure(v)
+	default:
+		return false
+	}
+	return true
+}
+
+// structure writes the structs that stand for one value: times, those like sql.NullInt64, and those with a text form.
+func (k *Key) structure(v reflect.Value) bool {
+	t := v.Type()
+	text, hasText := reflect.TypeAssert[encoding.TextMarshaler](addressable(v).Addr())
+	switch {
+	case t.ConvertibleTo(timeType):
+		k.AnyValue(v.Convert(timeType).Interface())
+	case t.NumField() == 2 && t.Field(0).IsExported() && t.Field(1).Name == "Valid" && t.Field(1).Type.Kind() == reflect.Bool:
+		k.inner(v.Field(1).Bool(), v.Field(0))
+	case hasText:
+		k.Marshaled(text.MarshalText)
+	default:
+		return false
+	}
+	return true
+}
+
+func (k *Key) inner(present bool, v reflect.Value) {
+	if k.Present(present) && k.Enter() {
+		k.AnyValue(v.Interface())
+		k.Leave()
+	}
+}
+
+func addressable(v reflect.Value) reflect.Value {
+	variable := reflect.New(v.Type()).Elem()
+	variable.Set(v)
+	return variable
 }
 
 // typeLabel names the dynamic type of v. The labels are part of stored keys.
 func typeLabel(v any) string {
 	switch v.(type) {
-	case bool:
-		return "bool"
-	case string:
-		return "string"
-	case int:
-		return "int"
-	case int8:
-		return "int8"
-	case int16:
-		return "int16"
-	case int32:
-		return "int32"
-	case int64:
-		return "int64"
-	case uint:
-		return "uint"
-	case uint8:
-		return "uint8"
-	case uint16:
-		return "uint16"
-	case uint32:
-		return "uint32"
-	case uint64:
-		return "uint64"
-	case uintptr:
-		return "uintptr"
-	case float32:
-		return "float32"
-	case float64:
-		return "float64"
-	case complex64:
-		return "complex64"
-	case complex128:
-		return "complex128"
 	case []byte:
 		return "bytes"
 	case time.Time:
@@ -133,7 +135,7 @@ func typeLabel(v any) string {
 	case map[string]any:
 		return "map"
 	}
-	return ""
+	return reflect.TypeOf(v).Kind().String()
 }
 
 func (k *Key) list(v []any, typed bool) {

@@ -1,9 +1,12 @@
 package codec
 
 import (
+	"database/sql"
+	"encoding/json"
 	"errors"
 	"math"
 	"math/big"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -53,5 +56,43 @@ func TestKeyLimit(t *testing.T) {
 	k.String("more")
 	if !errors.Is(k.Err(), ErrTooLarge) || len(k.Bytes()) > MaxKeyBytes+3 {
 		t.Errorf("past the limit: %v after %d bytes", k.Err(), len(k.Bytes()))
+	}
+}
+
+func TestTagsInAnAnyCompareByUnderlyingValue(t *testing.T) {
+	type id int32
+	type name string
+	type uuid [16]byte
+	type date time.Time
+	type loop *loop
+	var cycle loop
+	cycle = &cycle
+	var k Key
+	for want, values := range map[string][]any{
+		":7":                                    {id(7), new(id(7)), sql.NullInt64{Int64: 7, Valid: true}, big.NewInt(7), name("7"), json.RawMessage("7")},
+		":!nil":                                 {(*id)(nil), sql.NullInt64{Int64: 7}},
+		":00000000-0000-0000-0000-000000000007": {uuid{15: 7}, sql.Null[[16]byte]{V: uuid{15: 7}, Valid: true}},
+		":1970-01-01T000000Z":                   {date(time.Unix(0, 0).In(time.FixedZone("", 60)))},
+		":10.0.0.1":                             {netip.MustParseAddr("10.0.0.1")},
+	} {
+		for _, v := range values {
+			k.Reset()
+			if k.AnyValue(v); string(k.Bytes()) != want || k.Err() != nil {
+				t.Errorf("%T gives %s and %v, want %s", v, k.Bytes(), k.Err(), want)
+			}
+		}
+	}
+	for want, write := range map[error]func(){
+		ErrTooDeep:     func() { k.AnyValue(cycle) },
+		ErrDynamicType: func() { k.AnyValue(struct{ A, B int }{}) },
+	} {
+		k.Reset()
+		if write(); !errors.Is(k.Err(), want) {
+			t.Errorf("got %v, want %v", k.Err(), want)
+		}
+	}
+	k.Reset()
+	if k.Any(id(7)); !errors.Is(k.Err(), ErrDynamicType) {
+		t.Errorf("in an entry's key, a declared type gives %s", k.Bytes())
 	}
 }

@@ -101,7 +101,7 @@ func foreignCodecs(pkg *types.Package) (all []shape.Codec) {
 	foreign := pkg.Imports()[slices.IndexFunc(pkg.Imports(), func(p *types.Package) bool { return p.Name() == "foreign" })]
 	for _, name := range []string{"Sealed", "Handle"} {
 		encode, decode := foreign.Scope().Lookup("Encode"+name).(*types.Func), foreign.Scope().Lookup("Decode"+name).(*types.Func)
-		all = append(all, shape.Codec{Type: encode.Signature().Params().At(0).Type(), Encode: encode, Decode: decode})
+		all = append(all, shape.Codec{Type: encode.Signature().Params().At(0).Type(), Encode: shape.Func{Func: encode}, Decode: shape.Func{Func: decode}})
 	}
 	return all
 }

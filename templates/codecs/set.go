@@ -3,11 +3,10 @@ package codecs
 
 import (
 	"go/types"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/cachegen/cachegen/generator/model"
 	"github.com/cachegen/cachegen/generator/shape"
 )
 
@@ -91,13 +90,13 @@ func typeLabel(t types.Type) string {
 		Obj() *types.TypeName
 		TypeArgs() *types.TypeList
 	}:
-		label := capitalize(t.Obj().Name())
+		label := model.Capitalize(t.Obj().Name())
 		for argument := range t.TypeArgs().Types() {
 			label += typeLabel(argument)
 		}
 		return label
 	case *types.Basic:
-		return capitalize(t.Name())
+		return model.Capitalize(t.Name())
 	case *types.Pointer:
 		return typeLabel(t.Elem()) + "Ptr"
 	case *types.Slice:
@@ -110,9 +109,4 @@ func typeLabel(t types.Type) string {
 		return "Struct"
 	}
 	return "Any"
-}
-
-func capitalize(name string) string {
-	first, size := utf8.DecodeRuneInString(name)
-	return string(unicode.ToUpper(first)) + name[size:]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/cachegen/cachegen/generator/model"
 	"github.com/cachegen/cachegen/generator/shape"
 )
 
@@ -77,8 +78,12 @@ func (s *Set) codec(name string) *jen.Statement {
 	return jen.Add(s.names.Qual("github.com/cachegen/cachegen/runtime/codec", "codec", name))
 }
 
-func (s *Set) function(f *types.Func) jen.Code {
-	return s.names.Qual(f.Pkg().Path(), f.Pkg().Name(), f.Name())
+func (s *Set) function(f shape.Func) jen.Code {
+	return jen.Add(s.names.Qual(f.Pkg().Path(), f.Pkg().Name(), f.Name())).TypesFunc(func(g *jen.Group) {
+		for _, argument := range f.TypeArgs {
+			g.Add(s.names.Type(argument))
+		}
+	})
 }
 
 // asBase is the address of p as a pointer to the type whose methods or helpers apply.
@@ -115,7 +120,7 @@ func scalar(sh *shape.Shape) (method string, kind types.BasicKind) {
 	case shape.Uint:
 		return "Uint", types.Uint64
 	}
-	return capitalize(sh.Basic().Name()), sh.Basic().Kind()
+	return model.Capitalize(sh.Basic().Name()), sh.Basic().Kind()
 }
 
 func one(statement jen.Code) []jen.Code { return []jen.Code{statement} }

@@ -17,6 +17,7 @@ type (
 		ParentID *int64
 		Members  []*Member
 		Watchers map[UserID]bool
+		Links    *[2]int64
 	}
 	languageKey struct{}
 )
@@ -47,7 +48,7 @@ type Docs interface {
 	Watched(ctx context.Context, users map[UserID]bool) (int, error)
 
 	//cache:lock doc(d.ID) tree
-	//cache:evict Get(*d.ParentID) user(each(d.Watchers)) member(d.Members[0].Org, d.Members[0].ID) Title
+	//cache:evict Get(*d.ParentID) user(each(d.Watchers)) member(d.Members[0].Org, d.Members[0].ID) doc(d.Links[1]) Title
 	Save(ctx context.Context, d *Doc) error
 
 	//cache:evict doc(id)

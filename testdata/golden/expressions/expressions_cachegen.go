@@ -37,7 +37,7 @@ var docsGet = cached.NewRead(cached.ReadSpec[Docs, int64, *Doc]{
 	Policy: cached.Policy{
 		Name:           "expressions.Docs.Get",
 		Package:        "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint:    0x8188766fd50e17e9,
+		Fingerprint:    0x91b7116ebe48b8b7,
 		TTL:            time.Minute,
 		NullTTL:        12 * time.Second,
 		Jitter:         0.1,
@@ -236,7 +236,7 @@ var docsWatched = cached.NewRead(cached.ReadSpec[Docs, map[UserID]bool, int]{
 
 // Save calls the origin under the locks doc(d.ID) and tree, then evicts
 // Get(*d.ParentID), user(each(d.Watchers)), member(d.Members[0].Org,
-// d.Members[0].ID) and all of Title.
+// d.Members[0].ID), doc(d.Links[1]) and all of Title.
 func (c *CachedDocs) Save(ctx context.Context, d *Doc) error {
 	write := cached.Write{
 		Name: "expressions.Docs.Save",
@@ -262,6 +262,9 @@ func (c *CachedDocs) Save(ctx context.Context, d *Doc) error {
 				key := targets.Tag("member")
 				key.Int(d.Members[0].Org)
 				key.Int(d.Members[0].ID)
+			}
+			if d != nil && d.Links != nil {
+				targets.Tag("doc").Int(d.Links[1])
 			}
 			docsTitle.EvictAll(targets)
 		},
@@ -414,7 +417,7 @@ func encodeDocPtr(e *codec.Encoder, v **Doc) {
 }
 
 func decodeDocPtr(d *codec.Decoder, v **Doc) {
-	if codec.ReadPointer(d, v, 5) {
+	if codec.ReadPointer(d, v, 6) {
 		decodeDoc(d, *v)
 	}
 }
@@ -477,6 +480,11 @@ func encodeDoc(e *codec.Encoder, v *Doc) {
 		e.Int(int64(key))
 		e.Bool(elem)
 	}
+	if e.Present(v.Links != nil) {
+		for i := range *v.Links {
+			e.Int((*v.Links)[i])
+		}
+	}
 }
 
 func decodeDoc(d *codec.Decoder, v *Doc) {
@@ -495,6 +503,11 @@ func decodeDoc(d *codec.Decoder, v *Doc) {
 	for key, elem := range codec.ReadMap(d, &v.Watchers, 2) {
 		codec.ReadInt(d, key)
 		*elem = d.Bool()
+	}
+	if codec.ReadPointer(d, &v.Links, 2) {
+		for i := range *v.Links {
+			(*v.Links)[i] = d.Int()
+		}
 	}
 }
 

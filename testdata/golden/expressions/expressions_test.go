@@ -59,6 +59,7 @@ func TestTagsAndTargetsFollowPointersAndLoops(t *testing.T) {
 		{func() error { return cached.Save(ctx, &Doc{Members: []*Member{{Org: 3, ID: 4}}}) }, []string{"Get 1"}},
 		{func() error { return cached.Save(ctx, &Doc{Watchers: map[UserID]bool{5: false}}) }, []string{"Get 1"}},
 		{func() error { return cached.Save(ctx, &Doc{ParentID: new(int64(2))}) }, []string{"Get 2"}},
+		{func() error { return cached.Save(ctx, &Doc{Links: &[2]int64{2, 1}}) }, []string{"Get 1"}},
 		{func() error { return cached.Touch(ctx, new(int64(2))) }, []string{"Get 1", "Get 2"}},
 	} {
 		read()

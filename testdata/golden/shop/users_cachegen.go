@@ -110,8 +110,7 @@ func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error)
 	return cached.Slice(ctx, c.origin, batch, ids, by, load)
 }
 
-// ListByOrg caches its result for 30s, and a missing row for 6s, if page.Limit
-// <= 100.
+// ListByOrg caches its result for 30s, if page.Limit <= 100.
 func (c *CachedUsers) ListByOrg(ctx context.Context, orgID int64, page Page) ([]User, int, error) {
 	args := usersListByOrgArgs{orgID: orgID, page: page}
 	result, err := usersListByOrg.Get(ctx, c.origin, args)

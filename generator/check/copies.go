@@ -1,0 +1,24 @@
+package check
+
+import "github.com/cachegen/cachegen/generator/shape"
+
+// copyArguments prepares for a load that runs after the caller has returned.
+func (m *method) copyArguments() {
+	pos, cause, remedy := m.settings[0].Pos, "stale=", "set stale=off"
+	if m.refilled {
+		cause, remedy = "put", "use evict instead of put"
+	}
+	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
+	for i, param := range m.Read.Params {
+		copied, refusal := m.w.shapes.Copy(param.Type)
+		switch {
+		case m.ignored[i] && shape.IsHandle(param.Type):
+			m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name, remedy)
+		case m.ignored[i] && shape.IsContext(param.Type):
+			m.errorf(pos, "%s would be called with %s after its request has ended; declare that as a context.Context, or %s", m.Name, param.Name, remedy)
+		case refusal != nil && !m.ignored[i] && !m.keyRefused: // what does not affect the result, such as a logger, may be shared
+			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, cause, m.w.explain(refusal))
+		}
+		m.Read.Copies[i] = copied
+	}
+}
