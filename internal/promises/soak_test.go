@@ -3,6 +3,7 @@ package promises
 import (
 	"flag"
 	goruntime "runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -54,7 +55,7 @@ func TestSoak(t *testing.T) {
 	}
 
 	t.Logf("after each tenth: heap in KiB %v, goroutines %v", heaps, goroutines)
-	if half, last := samples/2, samples-1; heaps[last] > heaps[half]+heaps[half]/10+1024 || goroutines[last] > goroutines[half]+10 {
+	if early := slices.Max(heaps[:samples/2]); heaps[samples-1] > early+early/10+1024 || goroutines[samples-1] > slices.Max(goroutines[:samples/2])+10 {
 		t.Error("still growing in the second half")
 	}
 }

@@ -78,11 +78,14 @@ func (c *call[O, A, R]) add(ctx context.Context, key string, args A) bool {
 	return true
 }
 
-// A call that grew past this many items is left to the garbage collector.
-const maxPooledItems = 1024
+// A call that grew past these is left to the garbage collector.
+const (
+	maxPooledItems = 1024
+	maxPooledBytes = 256 << 10
+)
 
 func (c *call[O, A, R]) recycle() {
-	if cap(c.args) > maxPooledItems {
+	if cap(c.args) > maxPooledItems || cap(c.encoder.Bytes())+cap(c.scratch.args.Bytes()) > maxPooledBytes {
 		return
 	}
 	c.request.End()
