@@ -136,6 +136,12 @@ func (m *method) shareEntries(d *directive.Directive, params []model.Param, batc
 	}
 	batch.Owner = getter.Method
 	m.settings = m.settingsOf(d)
+	m.ignored = m.ignoredParams(params)
+	for i, param := range params {
+		if m.ignored[i] && getter.Read.Stale > 0 {
+			m.checkShareable(d.Pos, param, "remove of=, or set stale=off on "+of.Text)
+		}
+	}
 	return m.matchParams(of, params, getter, batch)
 }
 
@@ -147,7 +153,6 @@ func sameButForPointer(a, b types.Type) bool {
 // id, and the rest by type. Order would swap (org, ids) against (id, orgID), and
 // store one row under another's key.
 func (m *method) matchParams(of directive.Word, params []model.Param, getter *method, batch *model.Batch) bool {
-	ignored := m.ignoredParams(params)
 	batch.Args = slices.Repeat([]int{-1}, len(getter.Params))
 	var rest []int
 	for i, param := range params {
@@ -158,7 +163,7 @@ func (m *method) matchParams(of directive.Word, params []model.Param, getter *me
 		switch {
 		case j >= 0 && batch.Args[j] < 0 && types.Identical(param.Type, getter.Params[j].Type):
 			batch.Args[j] = i
-		case !ignored[i]:
+		case !m.ignored[i]:
 			rest = append(rest, i)
 		}
 	}

@@ -1,6 +1,11 @@
 package check
 
-import "github.com/cachegen/cachegen/generator/shape"
+import (
+	"go/token"
+
+	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/shape"
+)
 
 // copyArguments prepares for a load that runs after the caller has returned.
 func (m *method) copyArguments() {
@@ -11,14 +16,22 @@ func (m *method) copyArguments() {
 	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
 	for i, param := range m.Read.Params {
 		copied, refusal := m.w.shapes.Copy(param.Type)
-		switch {
-		case m.ignored[i] && shape.IsHandle(param.Type):
-			m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name, remedy)
-		case m.ignored[i] && shape.IsContext(param.Type):
-			m.errorf(pos, "%s would be called with %s after its request has ended; declare that as a context.Context, or %s", m.Name, param.Name, remedy)
-		case refusal != nil && !m.ignored[i] && !m.keyRefused: // what does not affect the result, such as a logger, may be shared
+		if m.ignored[i] {
+			m.checkShareable(pos, param, remedy)
+		} else if refusal != nil && !m.keyRefused {
 			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, cause, m.w.explain(refusal))
 		}
 		m.Read.Copies[i] = copied
+	}
+}
+
+// checkShareable is for an ignored argument, which a later load may use without
+// a copy. That suits a logger, and nothing that ends with the call.
+func (m *method) checkShareable(pos token.Pos, param model.Param, remedy string) {
+	switch {
+	case shape.IsHandle(param.Type):
+		m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name, remedy)
+	case shape.IsContext(param.Type):
+		m.errorf(pos, "%s would be called with %s after its request has ended; declare that as a context.Context, or %s", m.Name, param.Name, remedy)
 	}
 }

@@ -79,6 +79,9 @@ func (m *method) checkKey(pos token.Pos, perID int) {
 		for i, param := range params {
 			if !m.ignored[i] {
 				argument := &model.Expr{Source: param.Name, Code: model.Code{{Kind: model.Argument, Index: i}}, Type: param.Type}
+				if i == perID {
+					argument.Source = "each(" + param.Name + ")"
+				}
 				m.addKeyPart(pos, argument)
 			}
 		}

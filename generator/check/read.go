@@ -113,7 +113,10 @@ func (m *method) checkCondition(perID int) {
 }
 
 func (m *method) checkTags(perID int) {
-	seen := map[string]bool{}
+	seen, params := map[string]bool{}, slices.Clone(m.Read.Params)
+	if perID >= 0 {
+		params[perID].Name = elementName(params[perID].Name)
+	}
 	for _, s := range m.settings.all("tags") {
 		for _, item := range s.Items {
 			e := m.envFor(s, perID)
@@ -132,7 +135,7 @@ func (m *method) checkTags(perID int) {
 				m.errorf(item.Pos, "tag %s uses %s, which ignore= leaves out of the key, so one entry would have several tags; take it out of ignore=",
 					call.Name, m.Read.Params[i].Name)
 			}
-			use.call, use.params = call, m.Read.Params
+			use.call, use.params = call, params
 			if text := canonicalCall(call); !seen[text] {
 				seen[text] = true
 				m.Read.Tags = append(m.Read.Tags, call)

@@ -13,8 +13,10 @@ import (
 	"github.com/cachegen/cachegen/generator/diag"
 )
 
-// MaxLength is the most bytes that one directive may have.
-const MaxLength = 4096
+const (
+	maxLength = 4096      // of one directive, in bytes
+	many      = maxLength // arguments, for a verb that takes any number
+)
 
 // A Verb is the word after "cache:".
 type Verb string
@@ -51,9 +53,9 @@ var verbs = map[Verb]struct {
 	Wrap:   {onInterface, 0, 0, "wrap [options]"},
 	Get:    {onMethod, 0, 0, "get [options]"},
 	Batch:  {onMethod, 1, 1, "batch ids [of=Getter] [by=Field] [options]"},
-	Evict:  {onMethod, 1, MaxLength, "evict target..."},
-	Put:    {onMethod, 1, MaxLength, "put Getter(args)..."},
-	Lock:   {onMethod, 1, MaxLength, "lock name(args) [wait=5s]"},
+	Evict:  {onMethod, 1, many, "evict target..."},
+	Put:    {onMethod, 1, many, "put Getter(args)..."},
+	Lock:   {onMethod, 1, many, "lock name(args) [wait=5s]"},
 	Tx:     {onMethod, 0, 0, "tx"},
 	Pass:   {onMethod, 0, 0, "pass"},
 	Import: {onFile, 1, 2, `import [name] "path"`},
@@ -81,9 +83,9 @@ func Parse(comment string, pos token.Pos, problems *diag.List) *Directive {
 	}
 	d := &Directive{Verb: verbOf(body), Pos: pos, Options: map[string]*Option{}}
 	before := len(problems.Items)
-	if len(comment) > MaxLength {
+	if len(comment) > maxLength {
 		problems.Addf(pos, "this directive has %d bytes and the limit is %d; split it over several directives, or move expressions into functions",
-			len(comment), MaxLength)
+			len(comment), maxLength)
 	} else {
 		d.parse(Word{body, pos + token.Pos(len(comment)-len(body))}, problems)
 	}
@@ -134,7 +136,7 @@ func (d *Directive) parse(body Word, problems *diag.List) {
 			if !d.addOption(word, problems) {
 				return
 			}
-		case rule.max == MaxLength:
+		case rule.max == many:
 			d.Args = append(d.Args, slices.DeleteFunc(word.items(), func(w Word) bool { return w.Text == "" })...)
 		case len(d.Args) < rule.max:
 			d.Args = append(d.Args, word)

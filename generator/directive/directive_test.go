@@ -45,7 +45,7 @@ func TestOptionValues(t *testing.T) {
 }
 
 func TestLengthLimit(t *testing.T) {
-	longest := "//cache:evict " + strings.Repeat("a", MaxLength-len("//cache:evict "))
+	longest := "//cache:evict " + strings.Repeat("a", maxLength-len("//cache:evict "))
 	if _, problems := parse(longest); problems != nil {
 		t.Errorf("at the limit: %v", problems)
 	}

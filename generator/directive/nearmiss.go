@@ -51,7 +51,7 @@ func (s *scanner) continuations(group *ast.CommentGroup) {
 			s.problems.Addf(comment.Pos(), "a directive ends with its line, so this would be ignored; move it there, or reword it")
 		}
 		body, isDirective := cutPrefix(comment.Text)
-		afterTargets = isDirective && verbs[verbOf(body)].max == MaxLength
+		afterTargets = isDirective && verbs[verbOf(body)].max == many
 	}
 }
 

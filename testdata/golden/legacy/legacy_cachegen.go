@@ -396,11 +396,11 @@ func (c *CachedLabels) EvictNamed(ctx context.Context, names ...string) error {
 
 // EvictTagLabel evicts every entry with this label tag, after a write that
 // happened elsewhere.
-func (c *CachedLabels) EvictTagLabel(ctx context.Context, names string) error {
+func (c *CachedLabels) EvictTagLabel(ctx context.Context, name string) error {
 	return c.origin.Evict(ctx, cached.Write{
 		Name: "legacy.Labels.EvictTagLabel",
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("label").String(names)
+			targets.Tag("label").String(name)
 		},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachegen/cachegen/internal/redistest"
+	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/testdata/golden/rig"
 )
 
@@ -305,4 +308,18 @@ func TestLockSerialisesWrites(t *testing.T) {
 	}
 	buyers.Wait()
 	rig.Equal(t, store.left.Load(), 0)
+}
+
+func TestExplainShowsTheKeyThatIsInRedis(t *testing.T) {
+	client := redistest.Client(t)
+	cache := rig.Must(runtime.New(client, "ns", runtime.WithTimeout(10*time.Second)))
+	rig.Must(NewCachedStock(&stockStore{}, cache).Price(as("acme"), "tea"))
+	rig.Equal(t, cache.Close(), nil)
+
+	stored := rig.Must(client.Keys(t.Context(), "ns:*:tea").Result())
+	report := string(rig.Must(os.ReadFile("../../explain/shop.txt")))
+	filled := strings.NewReplacer("<namespace>", "ns", "<scope>", "acme", "<sku string>", "tea").Replace(report)
+	if len(stored) != 1 || !slices.Contains(strings.Fields(filled), stored[0]) {
+		t.Errorf("Redis has %q, which explain does not show", stored)
+	}
 }
