@@ -13,6 +13,10 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    errcheck:
+      exclude-functions:
+        - (*github.com/cachegen/cachegen/runtime.Cache).Close
 formatters:
   enable:
     - gofmt

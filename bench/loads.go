@@ -136,5 +136,7 @@ func memory(r *rig) comparison {
 		r.check(admin.FlushAll(r.ctx).Err())
 		c.figures = append(c.figures, figure{g.name, (full - used()) / entries})
 	}
+	c = c.without(autoPipelined)
+	c.note = fmt.Sprintf("%.2f of its size; %.2f of the JSON peers'", 1/c.ratioTo(c.best()), 1/c.ratioTo(c.figures[len(c.figures)-1]))
 	return c
 }

@@ -8,6 +8,7 @@ import (
 	goruntime "runtime"
 	"runtime/pprof"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,12 @@ type comparison struct {
 // best is the best of the other contenders' figures.
 func (c comparison) best() figure {
 	return slices.MaxFunc(c.figures[min(1, len(c.figures)-1):], func(a, b figure) int { return cmp.Compare(c.ratioTo(b), c.ratioTo(a)) })
+}
+
+// without leaves out the contenders whose names end in suffix.
+func (c comparison) without(suffix string) comparison {
+	c.figures = slices.DeleteFunc(slices.Clone(c.figures), func(f figure) bool { return strings.HasSuffix(f.name, suffix) })
+	return c
 }
 
 // ratioTo is above 1 where cachegen is better.

@@ -23,6 +23,8 @@ const (
 	peerTTL = 10 * time.Minute
 	// peerPool gives each of 64 callers a connection, which go-redis's default does not on a small machine.
 	peerPool = 64
+	// autoPipelined marks a contender on go-redis's experimental AutoPipeline client, which no peer's README uses.
+	autoPipelined = ", auto-pipelined"
 )
 
 // peer is another cache, used as its README shows. Each returns a decoded value.
@@ -40,7 +42,7 @@ func redisPeers[V any](r *rig, s site) []peer[V] {
 	r.check(err)
 	return []peer[V]{
 		goRedisCache[V]("go-redis/cache", "shop:a:", &rediscache.Options{Redis: r.connect(s, peerPool)}),
-		goRedisCache[V]("go-redis/cache, auto-pipelined", "shop:b:", &rediscache.Options{Redis: pipelined}),
+		goRedisCache[V]("go-redis/cache"+autoPipelined, "shop:b:", &rediscache.Options{Redis: pipelined}),
 		rueidisAside[V](r, s, false),
 		goZero[V](r, s),
 		textbook[V](r.connect(s, peerPool)),

@@ -161,7 +161,7 @@ func againstBareGet(callers int) func(*rig) comparison {
 		r.check(err)
 		return r.raceHits(callers, origin, append(contenders,
 			contender{"bare GET", func(by caller) error { return client.Get(by.ctx, keys[by.IntN(len(keys))]).Err() }},
-			contender{"bare GET, auto-pipelined", func(by caller) error { return pipelined.Get(by.ctx, keys[by.IntN(len(keys))]).Err() }}))
+			contender{"bare GET" + autoPipelined, func(by caller) error { return pipelined.Get(by.ctx, keys[by.IntN(len(keys))]).Err() }}))
 	}
 }
 

@@ -28,6 +28,9 @@ func (r row) print() {
 			goal += ", missed"
 		}
 	}
+	if plain := r.without(autoPipelined); len(plain.figures) < len(r.figures) && plain.best() != r.best() {
+		note = fmt.Sprintf("%.2fx without auto-pipelining%s", plain.ratioTo(plain.best()), note)
+	}
 	if *verbose {
 		for _, f := range r.figures[1:] {
 			note += fmt.Sprintf(" [%s %s]", f.name, r.format(f))
@@ -61,7 +64,8 @@ func drawChart(rows []row) []byte {
 	fmt.Fprintln(&svg, `<rect width="100%" height="100%" fill="white"/>`)
 	fmt.Fprintln(&svg, `<text x="10" y="22" font-weight="bold">How many times better than the best other contender (black mark: the goal)</text>`)
 	for ratio := 1.0; ratio <= 32; ratio *= 2 {
-		fmt.Fprintf(&svg, `<path d="M%.0f %dV%d" stroke="#ccc"/><text x="%[1].0f" y="%[4]d" text-anchor="middle">%[5]gx</text>`+"\n", x(ratio), top, bottom, bottom+18, ratio)
+		fmt.Fprintf(&svg, `<path d="M%.0f %dV%d" stroke="#ccc"/>`, x(ratio), top, bottom)
+		fmt.Fprintf(&svg, `<text x="%.0f" y="%d" text-anchor="middle">%gx</text>`+"\n", x(ratio), bottom+18, ratio)
 	}
 	for i, r := range rows {
 		y, end := top+step*i, x(r.ratio())

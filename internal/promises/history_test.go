@@ -58,15 +58,14 @@ type returnedWrite struct {
 func newHistory(t *testing.T, f fleet) *history {
 	h := &history{t: t, fleet: f, readers: allReaders(), returned: make(map[int64][]returnedWrite), own: make(map[[2]int64]int64)}
 	h.names = slices.Sorted(maps.Keys(h.readers))
-	delay := func(context.Context, []int64) error {
+	delay := func() {
 		if n := rand.N(8); n < 4 {
 			time.Sleep(rand.N(time.Millisecond << n))
 		}
-		return nil
 	}
-	f.db.onWrite(delay)
-	f.db.onRead(func(ctx context.Context, ids []int64) error {
-		if _ = delay(ctx, ids); rand.N(100) == 0 {
+	f.db.onWrite(func(context.Context, []int64) error { delay(); return nil })
+	f.db.onRead(func(context.Context, []int64) error {
+		if delay(); rand.N(100) == 0 {
 			return errRollback
 		}
 		return nil

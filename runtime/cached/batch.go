@@ -71,6 +71,7 @@ type fetch[R, K any] func(ctx context.Context, ids []K, found func(K, R)) error
 // slot is where an id's answer is: in the local tier, or else at an item.
 type slot[R any] struct {
 	kept    *answer[R]
+	copied  R // of kept's value
 	item    int
 	repeats bool // an earlier id has the same key
 }
@@ -107,7 +108,7 @@ func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, 
 		text := string(key)
 		firstWith[text], slots[n].item = n, len(loader.ids)
 		if ok {
-			if slots[n].kept = c.keptLocally(ctx, key); slots[n].kept != nil {
+			if slots[n].kept, slots[n].copied = c.keptLocally(ctx, key); slots[n].kept != nil {
 				continue
 			}
 		}
@@ -137,7 +138,7 @@ func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, 
 			continue
 		}
 		if s.kept != nil {
-			emit(ids[n], c.copyOf(&a.value))
+			emit(ids[n], s.copied)
 		} else {
 			emit(ids[n], a.value)
 		}

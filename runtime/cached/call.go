@@ -204,37 +204,39 @@ type kept[R any] struct {
 	answer answer[R]
 }
 
-// Snapshot implements engine.Source.
+// Snapshot implements engine.Source. An answer that cannot be copied is kept as one that no method owns.
 func (c *call[O, A, R]) Snapshot(item int) any {
 	a := &c.answers[item]
-	k := &kept[R]{method: &c.read.method, answer: answer[R]{kind: a.kind, omitted: a.omitted, notFound: a.notFound}}
-	k.answer.value = c.copyOf(&a.value)
-	return k
+	value, ok := c.copyOf(&a.value)
+	if !ok {
+		return &kept[R]{}
+	}
+	return &kept[R]{method: &c.read.method, answer: answer[R]{kind: a.kind, value: value, omitted: a.omitted, notFound: a.notFound}}
 }
 
-// keptLocally returns the local tier's answer for key, which the caller must copy, or nil.
-func (c *call[O, A, R]) keptLocally(ctx context.Context, key []byte) *answer[R] {
+// keptLocally returns the local tier's answer for key, or nil, and the caller's own copy of its value. A failed copy is a miss.
+func (c *call[O, A, R]) keptLocally(ctx context.Context, key []byte) (_ *answer[R], value R) {
 	k, _ := c.request.Local(key).(*kept[R])
 	if k == nil || k.method != &c.read.method || k.answer.kind == entry.Absent && c.batch == nil {
-		return nil
+		return nil, value
+	}
+	value, ok := c.copyOf(&k.answer.value)
+	if !ok {
+		return nil, value
 	}
 	c.request.Count(ctx, observe.LocalHit, 1)
 	if k.answer.kind != entry.Value {
 		c.request.Count(ctx, observe.NullHit, 1)
 	}
-	return &k.answer
-}
-
-func (c *call[O, A, R]) copyOut(ctx context.Context, a *answer[R], args A) (R, error) {
-	return c.copyOf(&a.value), c.read.errorOf(ctx, args, a.notFound)
+	return &k.answer, value
 }
 
 // copyOf copies through a field, since a local variable would escape to the heap.
-func (c *call[O, A, R]) copyOf(src *R) (dst R) {
+func (c *call[O, A, R]) copyOf(src *R) (dst R, ok bool) {
 	if c.read.spec.Copy == nil {
-		return *src
+		return *src, true
 	}
-	c.read.spec.Copy(&c.copied, src)
+	ok = codec.Copy(c.read.spec.Copy, &c.copied, src)
 	dst, c.copied = c.copied, dst
-	return dst
+	return dst, ok
 }

@@ -121,8 +121,8 @@ func (r *Read[O, A, R]) get(ctx context.Context, origin *Origin[O], args A, dura
 	}
 	key, ok := c.entryKey(ctx, args)
 	if ok {
-		if kept := c.keptLocally(ctx, key); kept != nil {
-			return c.copyOut(ctx, kept, args)
+		if kept, value := c.keptLocally(ctx, key); kept != nil {
+			return value, r.errorOf(ctx, args, kept.notFound)
 		}
 	}
 	if !ok || !c.add(ctx, string(key), args) {
@@ -193,7 +193,9 @@ func (r *Read[O, A, R]) copyArgs(args A) A {
 	}
 	var dst A
 	src := args
-	r.spec.CopyArgs(&dst, &src)
+	if !codec.Copy(r.spec.CopyArgs, &dst, &src) {
+		return args
+	}
 	return dst
 }
 

@@ -175,10 +175,13 @@ func TestStringsShareOnlySmallInput(t *testing.T) {
 	}
 }
 
-func TestFailedCloneKeepsTheValue(t *testing.T) {
-	v := []int{1}
-	CloneWith(&v, func([]int) ([]byte, error) { return nil, nil }, func([]byte) ([]int, error) { return nil, errors.New("no") })
-	if len(v) != 1 {
-		t.Errorf("the value became %v", v)
+func TestFailedCloneFailsTheCopy(t *testing.T) {
+	for _, errs := range [][2]error{{}, {errors.New("encode"), nil}, {nil, errors.New("decode")}} {
+		copier := func(dst, _ *[]int) {
+			CloneWith(dst, func([]int) ([]byte, error) { return nil, errs[0] }, func([]byte) ([]int, error) { return nil, errs[1] })
+		}
+		if ok := Copy(copier, new([]int), nil); ok != (errs == [2]error{}) {
+			t.Errorf("with %v, Copy returned %t", errs, ok)
+		}
 	}
 }

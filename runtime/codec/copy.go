@@ -8,6 +8,22 @@ import (
 // A generated copier assigns the value, then detaches the copy: it replaces each pointer, slice and map in it with a
 // clone, from the outside in.
 
+// copyFailure unwinds a copier up to Copy, which spares every other copier the passing of an error.
+type copyFailure struct{}
+
+// Copy runs a generated copier. It returns false if a marshaler or codec function failed, and *dst must then not be used.
+func Copy[T any](copier func(dst, src *T), dst, src *T) (ok bool) {
+	defer func() {
+		if !ok {
+			if cause := recover(); cause != (copyFailure{}) && cause != nil {
+				panic(cause)
+			}
+		}
+	}()
+	copier(dst, src)
+	return true
+}
+
 // maxCopied bounds the work on a graph whose nodes are reached along many paths. No stored value has as many levels.
 const maxCopied = 1 << 24
 

@@ -53,17 +53,16 @@ func (k *Key) Marshaled(marshal func() ([]byte, error)) {
 	writeText(k, data)
 }
 
-// CloneMarshaled rebuilds *p through marshal and unmarshal, which are its methods. If they fail, *p stays as it was.
+// CloneMarshaled rebuilds *p through marshal and unmarshal, which are its methods. If they fail, so does Copy.
 func CloneMarshaled[T any](p *T, marshal func() ([]byte, error), unmarshal func([]byte) error) {
 	data, ok := marshalSafely(marshal)
 	if !ok {
-		return
+		panic(copyFailure{})
 	}
 	CloneSlice(&data) // marshal may return the value's own memory, and unmarshal may keep it
 	var zero T
-	old := *p
 	if *p = zero; !unmarshalSafely(unmarshal, data) {
-		*p = old
+		panic(copyFailure{})
 	}
 }
 
@@ -85,7 +84,7 @@ func KeyWith[T any](k *Key, v T, encode func(T) ([]byte, error)) {
 	k.Marshaled(func() ([]byte, error) { return encode(v) })
 }
 
-// CloneWith rebuilds *p through the functions of a codec directive. If they fail, *p stays as it was.
+// CloneWith rebuilds *p through the functions of a codec directive. If they fail, so does Copy.
 func CloneWith[T any](p *T, encode func(T) ([]byte, error), decode func([]byte) (T, error)) {
 	CloneMarshaled(p, func() ([]byte, error) { return encode(*p) }, func(data []byte) (err error) {
 		*p, err = decode(data)

@@ -75,7 +75,7 @@ func (m mutant) check() error {
 	}
 	var survivals error
 	for _, test := range m.caughtBy {
-		out, _ := exec.Command(binary, "-test.run", test, "-test.timeout", "3m", "-test.failfast").CombinedOutput()
+		out, _ := exec.Command(binary, "-test.run", test, "-test.timeout", "3m", "-test.failfast", "-history.ops", "500000").CombinedOutput()
 		if bytes.Contains(out, []byte("--- FAIL")) {
 			fmt.Printf("caught: %s, by %s\n", m.name, test)
 		} else {
