@@ -86,7 +86,7 @@ func allScenarios() []scenario {
 		{"Hit, 10 KB of prose, 64 callers", 0, hits(document(10_000, true), 64, single)},
 		{"Hit, 1 MB of prose, 8 callers", 0, hits(document(1_000_000, true), 8, single)},
 		{"Hit, 1 MB of random letters, 8 callers", 0, hits(document(1_000_000, false), 8, single)},
-		{"Hit, one row, 8 callers beside a reader of 1 MB entries", 0, besideLargeEntries},
+		{"Hit, 100 bytes, 8 callers, beside 100 reads of 1 MB a second", 0, besideLargeEntries},
 		{"Hit, one row, 64 callers, cluster of 3", 0, hits(oneRow, 64, cluster)},
 		{"Hit, one row, one caller, 1 ms away", 0, hits(oneRow, 1, distant)},
 		{"Hit, one row, 64 callers, 1 ms away", 0, hits(oneRow, 64, distant)},

@@ -165,7 +165,7 @@ func againstBareGet(callers int) func(*rig) comparison {
 	}
 }
 
-// besideLargeEntries counts only the small reads. Each contender's large ones go through the same client.
+// besideLargeEntries counts only the small reads. Each contender's large ones go through the same client and method, at the same pace.
 func besideLargeEntries(r *rig) comparison {
 	s, origin, large := single(r), &users.Origin{}, document(1_000_000, false)
 	// One value type lets a peer serve both sizes.
@@ -177,7 +177,11 @@ func besideLargeEntries(r *rig) comparison {
 	return comparison{unit: "/s", figures: interleave(*rounds, namesOf(smalls), func(i int) float64 {
 		var beside sync.WaitGroup
 		defer beside.Wait()
-		beside.Go(func() { r.throughput(1, *window, larges[i]) })
+		pace := time.NewTicker(10 * time.Millisecond)
+		beside.Go(func() {
+			r.throughput(1, *window, contender{larges[i].name, func(by caller) error { <-pace.C; return larges[i].call(by) }})
+			pace.Stop()
+		})
 		return r.throughput(8, *window, smalls[i])
 	})}
 }

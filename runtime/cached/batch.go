@@ -92,7 +92,9 @@ func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, 
 	loader := &batchSource[O, A, R, K]{Batch: b, fetch: fetch, space: origin.cache.Space(), scope: scope, ids: make([]K, 0, len(ids))}
 	c.batch = loader
 	slots := make([]slot[R], len(ids))
-	firstWith := make(map[string]int, len(ids))
+	if c.firstWith == nil {
+		c.firstWith = make(map[string]int, len(ids))
+	}
 	for n, id := range ids {
 		args := b.Args(id)
 		if !c.allowed(ctx, args) {
@@ -100,13 +102,13 @@ func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, 
 			return false, nil
 		}
 		key, ok := c.entryKey(ctx, args)
-		if first, seen := firstWith[string(key)]; ok && seen {
+		if first, seen := c.firstWith[string(key)]; ok && seen {
 			slots[n] = slots[first]
 			slots[n].repeats = true
 			continue
 		}
 		text := string(key)
-		firstWith[text], slots[n].item = n, len(loader.ids)
+		c.firstWith[text], slots[n].item = n, len(loader.ids)
 		if ok {
 			if slots[n].kept, slots[n].copied = c.keptLocally(ctx, key); slots[n].kept != nil {
 				continue

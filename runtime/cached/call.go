@@ -25,6 +25,8 @@ type call[O, A, R any] struct {
 	args    []A // by item, like answers
 	answers []answer[R]
 	tagKeys []string
+	// firstWith finds the first of a batch's ids that has a key.
+	firstWith map[string]int
 
 	scratch keyScratch
 	tags    Tags
@@ -85,13 +87,14 @@ const (
 )
 
 func (c *call[O, A, R]) recycle() {
-	if cap(c.args) > maxPooledItems || cap(c.encoder.Bytes())+cap(c.scratch.args.Bytes()) > maxPooledBytes {
+	if max(cap(c.args), cap(c.tagKeys), len(c.firstWith)) > maxPooledItems || cap(c.encoder.Bytes())+cap(c.scratch.args.Bytes()) > maxPooledBytes {
 		return
 	}
 	c.request.End()
 	clear(c.args)
 	clear(c.answers)
 	clear(c.tagKeys)
+	clear(c.firstWith)
 	var none O
 	c.cache, c.next, c.batch, c.args, c.answers, c.tagKeys = nil, none, nil, c.args[:0], c.answers[:0], c.tagKeys[:0]
 	c.read.calls.Put(c)

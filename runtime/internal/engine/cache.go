@@ -57,6 +57,8 @@ type Cache struct {
 	chores  chores
 	methods registry
 
+	bulkyKeys bulkyKeys
+
 	// loads has an element for each load under way.
 	loads chan struct{}
 	// clock orders the starts of calls, the starts of loads and the ends of evictions in this process.

@@ -155,7 +155,7 @@ func (r *Request) replacedMeanwhile(ctx context.Context, f *fill) map[string]boo
 	if len(reads) == 0 {
 		return nil
 	}
-	r.cache.sender.Get(ctx, reads, r.method.bulky.Load())
+	r.cache.sender.Get(ctx, reads, r.bulky(reads))
 	replaced := make(map[string]bool)
 	var needless []claim
 	for n, read := range reads {

@@ -20,8 +20,8 @@ type sighting struct {
 // lookUp answers from Redis the items that it can, and returns the others in place of pending. With originFailed, it also serves what
 // staleiferror= allows.
 func (r *Request) lookUp(ctx context.Context, pending []int, originFailed bool) []int {
-	var room [1]sighting
-	valid, pending := r.read(ctx, pending, room[:0])
+	valid, pending := r.read(ctx, pending, r.sightings[:0])
+	defer func() { r.sightings = valid[:0]; clear(valid) }()
 
 	var stale, audits []int
 	var hits, nulls, stales int
@@ -116,18 +116,18 @@ func (r *Request) read(ctx context.Context, pending []int, valid []sighting) (_ 
 			versions.want(it.tags)
 		}
 	}
-	r.cache.sender.Get(ctx, r.reads, r.method.bulky.Load())
-	defer func() { clear(r.reads) }()
+	r.cache.sender.Get(ctx, r.reads, r.bulky(r.reads[:len(pending)]))
+	defer func() { clear(r.reads); clear(r.versionIndex) }()
 
-	sent, largest := len(r.reads), 0
+	sent := len(r.reads)
 	rest = pending[:0]
 	for n, i := range pending {
 		it, read := &r.items[i], &r.reads[n]
 		it.found, it.fence = read.Value, ""
-		largest = max(largest, len(read.Value))
 		s := sighting{item: i}
 		intact := s.entry.Unmarshal(it.key, r.method.Fingerprint, it.found)
 		if intact {
+			r.noteSize(it.key, len(it.found))
 			it.oldTags = s.entry.ResultTags
 		}
 		current, err := versions.match(it.tags, s.entry.Versions)
@@ -140,9 +140,6 @@ func (r *Request) read(ctx context.Context, pending []int, valid []sighting) (_ 
 		}
 		valid = append(valid, s)
 		versions.wantResultTags(s.entry.ResultTags)
-	}
-	if bulky := largest >= sender.BulkySize; len(valid) > 0 && bulky != r.method.bulky.Load() {
-		r.method.bulky.Store(bulky)
 	}
 	if !versions.resultTags {
 		return valid, rest

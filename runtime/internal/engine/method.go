@@ -73,8 +73,8 @@ type method struct {
 	counters *counters
 	// emptyStreak counts the loads in a row that found their key empty and free.
 	emptyStreak atomic.Int32
-	// bulky is set while the method's entries are large.
-	bulky atomic.Bool
+	// sawBulky is set once one of the method's entries was large.
+	sawBulky atomic.Bool
 	// slowest is the duration of the longest load.
 	slowest atomic.Int64
 }

@@ -75,9 +75,13 @@ type Request struct {
 	deadline time.Time // of the waiting; zero until there is some
 
 	// stripe stays with the request, which its pool keeps on one core.
-	stripe  uint32
-	pending []int
-	reads   []sender.Read
+	stripe uint32
+
+	// Memory that one call leaves to the next.
+	sightings    []sighting
+	versionIndex map[string]int
+	pending      []int
+	reads        []sender.Read
 }
 
 // item is one entry that a request wants.

@@ -10,7 +10,6 @@ import (
 type versionReads struct {
 	request    *Request
 	shared     bool
-	index      map[string]int
 	next       int
 	resultTags bool
 }
@@ -30,13 +29,13 @@ func (v *versionReads) wantResultTags(tags []entry.Tag) {
 
 func (v *versionReads) wantOne(key string) {
 	if v.shared {
-		if _, wanted := v.index[key]; wanted {
+		if _, wanted := v.request.versionIndex[key]; wanted {
 			return
 		}
-		if v.index == nil {
-			v.index = make(map[string]int)
+		if v.request.versionIndex == nil {
+			v.request.versionIndex = make(map[string]int)
 		}
-		v.index[key] = len(v.request.reads)
+		v.request.versionIndex[key] = len(v.request.reads)
 	}
 	v.request.want(key)
 }
@@ -46,7 +45,7 @@ func (v *versionReads) is(key, version string) (bool, error) {
 	v.next++
 	at := v.next
 	if v.shared {
-		at = v.index[key]
+		at = v.request.versionIndex[key]
 	}
 	if at >= len(v.request.reads) {
 		return false, sender.ErrDown // an offline item's tags were not read
