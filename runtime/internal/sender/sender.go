@@ -3,6 +3,7 @@
 package sender
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -100,9 +101,10 @@ func (s *Sender) Get(ctx context.Context, reads []Read, bulky bool) {
 		return
 	}
 	for chunk := range slices.Chunk(reads, ChunkSize) {
-		topology := s.topology.Load()
+		topology, cancelled := s.topology.Load(), ctx.Err()
 		for i := range chunk {
-			if read := &chunk[i]; read.Err == nil {
+			read := &chunk[i]
+			if read.Err = cmp.Or(read.Err, cancelled); read.Err == nil {
 				read.shard = topology.shardOf(read.Key)
 			}
 		}
@@ -135,9 +137,11 @@ func (s *Sender) run(ctx context.Context, calls []*Call, insist bool) {
 		chunk := calls[:count]
 		calls = calls[count:]
 
-		topology := s.topology.Load()
+		topology, cancelled := s.topology.Load(), ctx.Err()
 		for _, call := range chunk {
-			call.shard = topology.shardOf(call.key)
+			if call.err = cancelled; cancelled == nil {
+				call.shard = topology.shardOf(call.key)
+			}
 		}
 		for i, call := range chunk {
 			if call.shard != nil {
