@@ -26,7 +26,7 @@ const history = "TestHistory$/single"
 var mutants = []mutant{
 	{"no fence", "internal/engine/store.lua", "local fenced = held[i]", "local fenced = true or held[i]", []string{
 		history, "TestOvertakenLoadIsNotStored", "TestRefreshOutlivesItsCallerAndIsFenced", "TestRacingPuts", "TestFlushRevokes",
-		"TestStoreThatArrivesAfterAWrite", "TestLoaderThatIsKilledOrPaused",
+		"TestStoreThatArrivesAfterAWrite", "TestLoaderThatIsKilledOrPaused", "TestUnconfirmedStoreIsRefused",
 	}},
 	{"no epoch check", "internal/engine/versions.go", "if moved {", "if moved && false {", []string{history, "TestLoadThatAWriteOvertook.*/^ByEmail"}},
 	{"any load is shared", "internal/engine/flight.go", "f.started > r.began", "true", []string{history, "TestLoadThatAWriteOvertook.*/^Get"}},
@@ -36,6 +36,8 @@ var mutants = []mutant{
 	{"no renewal", "internal/lease/renewal.go", "again := renew()", "again := false", []string{"TestStampedeLoadsOnceWhen", "TestFlashSale.*/quorum_of_0"}},
 	{"no release", "internal/engine/store.go", "f.cache.release(held)", "", []string{"TestOthersTakeOver.*/panics"}},
 	{"cancellation waits for the origin", "internal/engine/fill.go", "if ctx.Done() != nil {", "if false {", []string{"TestOthersTakeOver.*/stuck"}},
+	{"an unconfirmed store is dropped", "internal/engine/store.go", "f.cache.sender.Start(write)",
+		"f.cache.sender.Start(write); f.cache.release(f.claims)", []string{"TestUnconfirmedStoreSpares", "TestUnconfirmedStoreHoldsUp"}},
 	{"no wake-up", "internal/engine/wakeups.go", "w.cache.flights.wake(key)", "", []string{"TestWaitersAreWokenByPush"}},
 	{"no targets after the call", "internal/engine/write.go", "w.Plan(&plan, returned)", "_ = returned", []string{"TestMissingRowIsLoadedOnce"}},
 	{"no copy", "cached/call.go", "if c.read.spec.Copy == nil {", "if true {", []string{"TestCallersOwnTheirResults"}},

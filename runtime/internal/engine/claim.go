@@ -34,7 +34,7 @@ type claim struct {
 func (r *Request) lead(ctx context.Context, pending []int, guess bool) (waiting []int, err error) {
 	f := r.newFill(len(pending))
 	f.async = guess && r.method.filling() && !r.Durable && r.tier == nil && !r.cache.config.Embedded
-	defer f.abandonUnlessStoring()
+	defer f.abandon(outcome{})
 
 	for _, i := range pending {
 		it := &r.items[i]

@@ -33,8 +33,7 @@ type fill struct {
 	started  uint64
 
 	// end is the store or the abandonment, whichever comes first.
-	end     sync.Once
-	storing bool
+	end sync.Once
 }
 
 func (r *Request) newFill(size int) *fill {

@@ -30,7 +30,7 @@ func (r *Request) refresh(ctx context.Context, stale []int) {
 
 func (r *Request) reload(ctx context.Context) choreResult {
 	f := r.newFill(len(r.items))
-	defer f.abandonUnlessStoring()
+	defer f.abandon(outcome{})
 	for i, it := range r.items {
 		f.claims = append(f.claims, claim{item: i, key: it.key})
 	}

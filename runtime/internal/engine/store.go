@@ -10,15 +10,23 @@ import (
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// store ends a fill whose load succeeded.
+// store ends a fill whose load succeeded, by replacing each lock with its entry.
 func (r *Request) store(ctx context.Context, f *fill) {
-	if f.async && f.claims[0].lease != nil {
-		// Later callers in this process find the flight, and wait for it to land.
-		if f.storing = r.cache.workers.Go(func() { f.store(ctx) }); f.storing {
+	f.end.Do(func() {
+		writes := make([]*sender.Call, 0, len(f.claims))
+		for n := range f.claims {
+			c := &f.claims[n]
+			if c.write = f.writeOf(c); c.write != nil {
+				writes = append(writes, c.write)
+			}
+		}
+		if f.async && len(writes) == 1 {
+			f.storeInBackground(ctx, writes[0])
 			return
 		}
-	}
-	f.store(ctx)
+		f.cache.sender.Run(context.Background(), writes...)
+		f.settle(ctx)
+	})
 	if r.tier == nil {
 		return
 	}
@@ -29,32 +37,24 @@ func (r *Request) store(ctx context.Context, f *fill) {
 	}
 }
 
-func (f *fill) store(ctx context.Context) {
-	refused := 0
-	f.end.Do(func() {
-		refused = f.write()
-		for n := range f.claims {
-			if c := &f.claims[n]; c.flight != nil {
-				f.cache.flights.land(c.flight, outcome{started: f.started, answer: c.answer, fingerprint: f.method.Fingerprint})
-			}
-		}
-	})
-	f.cache.count(ctx, f.counters, observe.RefusedStore, refused, 0)
+// storeInBackground queues the write at once, so that it shares a round trip with the caller's next lock. Later callers in this process
+// find the flight, and wait for it to land.
+func (f *fill) storeInBackground(ctx context.Context, write *sender.Call) {
+	f.cache.sender.Start(write)
+	finish := func() {
+		write.Wait(context.Background())
+		f.settle(ctx)
+	}
+	if !f.cache.workers.Go(finish) {
+		finish()
+	}
 }
 
-// write replaces each lock by its entry, and releases the locks that are left. It returns the number of stores that were refused.
-func (f *fill) write() (refused int) {
-	calls := make([]*sender.Call, 0, len(f.claims))
-	var leftover []claim
-	for n := range f.claims {
-		c := &f.claims[n]
-		if c.write = f.writeOf(c); c.write != nil {
-			calls = append(calls, c.write)
-		}
-	}
-	f.cache.sender.Run(context.Background(), calls...)
+// settle follows the writes: it releases the locks that they left, and lands the flights.
+func (f *fill) settle(ctx context.Context) {
 	f.renewal.Stop()
-
+	var leftover []claim
+	refused := 0
 	for n := range f.claims {
 		c := &f.claims[n]
 		switch {
@@ -66,7 +66,12 @@ func (f *fill) write() (refused int) {
 		c.stored = c.write != nil && c.write.OK() && c.entry != nil
 	}
 	f.cache.release(leftover)
-	return refused
+	for n := range f.claims {
+		if c := &f.claims[n]; c.flight != nil {
+			f.cache.flights.land(c.flight, outcome{started: f.started, answer: c.answer, fingerprint: f.method.Fingerprint})
+		}
+	}
+	f.cache.count(ctx, f.counters, observe.RefusedStore, refused, 0)
 }
 
 // writeOf returns the call that stores a claim's entry, or nil if there is nothing to do but to release it.
@@ -140,12 +145,6 @@ func (f *fill) abandon(o outcome) {
 			}
 		}
 	})
-}
-
-func (f *fill) abandonUnlessStoring() {
-	if !f.storing {
-		f.abandon(outcome{})
-	}
 }
 
 // release gives up the claims' leases and wakes the processes that wait for them. It ignores the caller's context, which may be why.

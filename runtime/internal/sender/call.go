@@ -95,6 +95,13 @@ func (c *Call) command(ctx context.Context, withSource bool) redis.Cmder {
 	return c.cmd
 }
 
+// Wait waits for the reply to a call that was started, for the timeout or for ctx.
+func (c *Call) Wait(ctx context.Context) {
+	if b := c.batch.Load(); b != nil {
+		c.err = b.wait(ctx)
+	}
+}
+
 // Err is the failure to get a reply, or the error that Redis replied with. A nil reply is no error.
 func (c *Call) Err() error {
 	if c.err != nil {

@@ -131,28 +131,36 @@ func (s *Sender) Run(ctx context.Context, calls ...*Call) { s.run(ctx, calls, fa
 // Insist is Run for evictions: it tries even when the breaker is open, and only the timeout ends the wait.
 func (s *Sender) Insist(calls ...*Call) { s.run(context.Background(), calls, true) }
 
+// Start queues a call, whose reply may be read after [Call.Wait].
+func (s *Sender) Start(call *Call) { s.queue([]*Call{call}, call.size, false) }
+
 func (s *Sender) run(ctx context.Context, calls []*Call, insist bool) {
 	for first := true; len(calls) > 0; first = false {
 		count, size := nextChunk(calls)
 		chunk := calls[:count]
 		calls = calls[count:]
 
-		topology, cancelled := s.topology.Load(), ctx.Err()
-		for _, call := range chunk {
-			if call.err = cancelled; cancelled == nil {
-				call.shard = topology.shardOf(call.key)
+		if err := ctx.Err(); err != nil {
+			for _, call := range chunk {
+				call.err = err
 			}
+			continue
 		}
-		for i, call := range chunk {
-			if call.shard != nil {
-				// Insisting on every chunk would cost a timeout for each.
-				call.shard.enqueueCalls(chunk[i:], size >= BulkySize, insist && first)
-			}
-		}
+		s.queue(chunk, size, insist && first) // insisting on every chunk would cost a timeout for each
 		for _, call := range chunk {
-			if b := call.batch.Load(); b != nil {
-				call.err = b.wait(ctx)
-			}
+			call.Wait(ctx)
+		}
+	}
+}
+
+func (s *Sender) queue(chunk []*Call, size int, insist bool) {
+	topology := s.topology.Load()
+	for _, call := range chunk {
+		call.shard = topology.shardOf(call.key)
+	}
+	for i, call := range chunk {
+		if call.shard != nil {
+			call.shard.enqueueCalls(chunk[i:], size >= BulkySize, insist)
 		}
 	}
 }
