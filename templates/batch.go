@@ -23,9 +23,9 @@ func (w *wrapper) batchMethod(m *model.Method) jen.Code {
 		bypass := jen.Id(s.ctx).Op("=").Add(w.Qual(runtimePath, "runtime", "Bypass")).Call(jen.Id(s.ctx))
 		body = append(body, jen.If(jen.Op("!").Parens(jen.Id(s.conjunction(r.BatchIf)))).Block(bypass))
 	}
-	body = append(body, jen.Id(spec).Op(":=").Add(fields.literal(w.cached("Batch").Types(w.iface(), r.argsType(), r.resultType(), w.Type(batch.ID)))))
+	body = append(body, jen.Id(spec).Op(":=").Add(fields.literal(w.cached("Batch").Types(r.argsType(), r.resultType(), w.Type(batch.ID)))))
 	kind, rows := "Map", types.Type(types.NewMap(batch.ID, row))
-	args := []jen.Code{jen.Id(s.ctx), s.origin(), jen.Id(spec), jen.Id(ids)}
+	args := []jen.Code{jen.Id(s.ctx), s.originPointer(), jen.Id(spec), jen.Id(ids)}
 	if batch.By != nil {
 		by := s.local("by")
 		kind, rows = "Slice", types.NewSlice(row)

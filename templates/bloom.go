@@ -14,12 +14,12 @@ func (s *spec) bloom(next string) jen.Code {
 	bloom.set("Rebuild", s.duration(r.Bloom.Rebuild))
 	add := s.local("add")
 	s.uses[model.Context] = r.Bloom.List.ContextAt >= 0
-	bloom.set("List", jen.Func().Params(
+	bloom.set("List", s.cached("Lister").Call(jen.Func().Params(
 		s.named(model.Context, s.ctx).Add(s.context("Context")),
 		jen.Id(next).Add(s.iface()),
 		jen.Id(add).Func().Params(r.argsType()),
-	).Error().Block(s.listKeys(next, add)...))
-	return bloom.literal(jen.Op("&").Add(s.cached("Bloom")).Types(s.iface(), r.argsType()))
+	).Error().Block(s.listKeys(next, add)...)))
+	return bloom.literal(jen.Op("&").Add(s.cached("Bloom")).Types(r.argsType()))
 }
 
 func (s *spec) listKeys(next, add string) []jen.Code {
@@ -47,5 +47,5 @@ func (w *wrapper) rebuildBloomMethod(m *model.Method) jen.Code {
 	bloom, s := m.Read.Bloom, w.newMethod(model.Signature{ReturnsErr: true})
 	comment := doc(bloom.Rebuilder, "builds the Bloom filter of", m.Name, "from", bloom.List.Name, "now, for rows that were added elsewhere.")
 	return s.declare(comment, bloom.Rebuilder, true,
-		jen.Return(jen.Id(w.reads[m].variable).Dot("RebuildBloom").Call(jen.Id(s.ctx), s.origin())))
+		jen.Return(jen.Id(w.reads[m].variable).Dot("RebuildBloom").Call(jen.Id(s.ctx), s.originPointer())))
 }

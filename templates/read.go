@@ -104,7 +104,7 @@ func (w *wrapper) getMethod(m *model.Method) jen.Code {
 		name := s.local("args")
 		body, args = append(body, jen.Id(name).Op(":=").Add(args)), jen.Id(name)
 	}
-	get := jen.Id(r.variable).Dot("Get").Call(jen.Id(s.ctx), s.origin(), args)
+	get := jen.Id(r.variable).Dot("Get").Call(jen.Id(s.ctx), s.originPointer(), args)
 	if r.resultStruct == "" {
 		return s.declare(describeGet(m), m.Name, true, append(body, s.returnCall(get)...)...)
 	}

@@ -57,7 +57,7 @@ func (s *spec) literal() jen.Code {
 	s.fields.set("Policy", s.policy(tags, resultTags))
 	next := s.local("next")
 	if r.method.Batch == nil {
-		s.fields.set("Load", s.load(next))
+		s.fields.set("Load", s.cached("Loader").Call(s.load(next)))
 	}
 	s.key()
 	if r.If != nil {
@@ -69,7 +69,7 @@ func (s *spec) literal() jen.Code {
 	if r.Bloom != nil {
 		s.fields.set("Bloom", s.bloom(next))
 	}
-	return s.fields.literal(s.cached("ReadSpec").Types(s.iface(), r.argsType(), r.resultType()))
+	return s.fields.literal(s.cached("ReadSpec").Types(r.argsType(), r.resultType()))
 }
 
 func (s *spec) policy(tags, resultTags []*model.Call) jen.Code {

@@ -99,6 +99,8 @@ func (w *wrapper) newMethod(signature model.Signature) *method {
 
 func (m *method) origin() *jen.Statement { return jen.Id(m.receiver).Dot(m.field) }
 
+func (m *method) originPointer() jen.Code { return jen.Op("&").Add(m.origin()) }
+
 // declare writes the method. One without a context that needs it makes its own.
 func (m *method) declare(comment *jen.Statement, name string, needsContext bool, body ...jen.Code) jen.Code {
 	var params []jen.Code

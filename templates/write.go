@@ -133,7 +133,7 @@ func (m *method) target(targets string, target *model.Target) clause {
 		args := r.pack(m.getterArgs(target))
 		statement := jen.Id(r.variable).Dot("Evict").Call(jen.Id(targets), args)
 		if target.Put {
-			statement = jen.Id(r.variable).Dot("Put").Call(jen.Id(targets), m.origin(), args)
+			statement = jen.Id(r.variable).Dot("Put").Call(jen.Id(targets), m.originPointer(), args)
 		}
 		return clause{argumentGuards(target.Call), []jen.Code{statement}}
 	})

@@ -28,10 +28,10 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 
 // Get caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Get(ctx context.Context, id int64) (*User, error) {
-	return storeGet.Get(ctx, c.origin, id)
+	return storeGet.Get(ctx, &c.origin, id)
 }
 
-var storeGet = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
+var storeGet = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:        "users.Store.Get",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -40,9 +40,9 @@ var storeGet = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 		NullTTL:     time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
 		return next.Get(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -53,10 +53,10 @@ var storeGet = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 
 // List caches its result for 10m.
 func (c *CachedStore) List(ctx context.Context, org int64) ([]User, error) {
-	return storeList.Get(ctx, c.origin, org)
+	return storeList.Get(ctx, &c.origin, org)
 }
 
-var storeList = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
+var storeList = cached.NewRead(cached.ReadSpec[int64, []User]{
 	Policy: cached.Policy{
 		Name:        "users.Store.List",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -64,9 +64,9 @@ var storeList = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
 		TTL:         10 * time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, org int64) ([]User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, org int64) ([]User, error) {
 		return next.List(ctx, org)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, org int64) {
 		key.Int(org)
 	},
@@ -76,10 +76,10 @@ var storeList = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
 
 // Find caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Find(ctx context.Context, filter Filter) (*User, error) {
-	return storeFind.Get(ctx, c.origin, filter)
+	return storeFind.Get(ctx, &c.origin, filter)
 }
 
-var storeFind = cached.NewRead(cached.ReadSpec[Store, Filter, *User]{
+var storeFind = cached.NewRead(cached.ReadSpec[Filter, *User]{
 	Policy: cached.Policy{
 		Name:        "users.Store.Find",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -88,9 +88,9 @@ var storeFind = cached.NewRead(cached.ReadSpec[Store, Filter, *User]{
 		NullTTL:     time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, filter Filter) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, filter Filter) (*User, error) {
 		return next.Find(ctx, filter)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, filter Filter) {
 		keyFilter(key, filter)
 	},
@@ -102,7 +102,7 @@ var storeFind = cached.NewRead(cached.ReadSpec[Store, Filter, *User]{
 // Document caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Document(ctx context.Context, id int64, size int, compressible bool) (*Document, error) {
 	args := storeDocumentArgs{id: id, size: size, compressible: compressible}
-	return storeDocument.Get(ctx, c.origin, args)
+	return storeDocument.Get(ctx, &c.origin, args)
 }
 
 type storeDocumentArgs struct {
@@ -111,7 +111,7 @@ type storeDocumentArgs struct {
 	compressible bool
 }
 
-var storeDocument = cached.NewRead(cached.ReadSpec[Store, storeDocumentArgs, *Document]{
+var storeDocument = cached.NewRead(cached.ReadSpec[storeDocumentArgs, *Document]{
 	Policy: cached.Policy{
 		Name:        "users.Store.Document",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -120,9 +120,9 @@ var storeDocument = cached.NewRead(cached.ReadSpec[Store, storeDocumentArgs, *Do
 		NullTTL:     time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, args storeDocumentArgs) (*Document, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, args storeDocumentArgs) (*Document, error) {
 		return next.Document(ctx, args.id, args.size, args.compressible)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args storeDocumentArgs) {
 		key.Int(args.id)
 		key.Int(int64(args.size))
@@ -136,10 +136,10 @@ var storeDocument = cached.NewRead(cached.ReadSpec[Store, storeDocumentArgs, *Do
 // Tagged caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(id).
 func (c *CachedStore) Tagged(ctx context.Context, id int64) (*User, error) {
-	return storeTagged.Get(ctx, c.origin, id)
+	return storeTagged.Get(ctx, &c.origin, id)
 }
 
-var storeTagged = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
+var storeTagged = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:        "users.Store.Tagged",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -149,9 +149,9 @@ var storeTagged = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 		Jitter:      0.1,
 		TagNames:    []string{"user"},
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
 		return next.Tagged(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -166,10 +166,10 @@ var storeTagged = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 // ResultTagged caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(ret.ID).
 func (c *CachedStore) ResultTagged(ctx context.Context, id int64) (*User, error) {
-	return storeResultTagged.Get(ctx, c.origin, id)
+	return storeResultTagged.Get(ctx, &c.origin, id)
 }
 
-var storeResultTagged = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
+var storeResultTagged = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:           "users.Store.ResultTagged",
 		Package:        "github.com/cachegen/cachegen/bench/users",
@@ -179,9 +179,9 @@ var storeResultTagged = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 		Jitter:         0.1,
 		ResultTagNames: []string{"user"},
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
 		return next.ResultTagged(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -198,10 +198,10 @@ var storeResultTagged = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 // Local caches its result for 10m, and a missing row for 1m. This process keeps
 // a copy for 1m.
 func (c *CachedStore) Local(ctx context.Context, id int64) (*User, error) {
-	return storeLocal.Get(ctx, c.origin, id)
+	return storeLocal.Get(ctx, &c.origin, id)
 }
 
-var storeLocal = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
+var storeLocal = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:        "users.Store.Local",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -211,9 +211,9 @@ var storeLocal = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 		Local:       time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
 		return next.Local(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -226,10 +226,10 @@ var storeLocal = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 // Hot caches its result for 1s, and a missing row for 200ms. An expired entry
 // is served for 1m, while one caller refreshes it.
 func (c *CachedStore) Hot(ctx context.Context, id int64) (*User, error) {
-	return storeHot.Get(ctx, c.origin, id)
+	return storeHot.Get(ctx, &c.origin, id)
 }
 
-var storeHot = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
+var storeHot = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:        "users.Store.Hot",
 		Package:     "github.com/cachegen/cachegen/bench/users",
@@ -238,9 +238,9 @@ var storeHot = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 		NullTTL:     200 * time.Millisecond,
 		Stale:       time.Minute,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
 		return next.Hot(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -252,7 +252,7 @@ var storeHot = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedStore) Many(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[Store, int64, *User, int64]{
+	batch := cached.Batch[int64, *User, int64]{
 		Name: "users.Store.Many",
 		Read: storeGet,
 		Args: func(id int64) int64 { return id },
@@ -261,13 +261,13 @@ func (c *CachedStore) Many(ctx context.Context, ids []int64) ([]*User, error) {
 	load := func(ctx context.Context, ids []int64) ([]*User, error) {
 		return c.origin.Next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // ManyTagged shares the entries of Tagged. The origin is asked only for the ids
 // that are missing.
 func (c *CachedStore) ManyTagged(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[Store, int64, *User, int64]{
+	batch := cached.Batch[int64, *User, int64]{
 		Name: "users.Store.ManyTagged",
 		Read: storeTagged,
 		Args: func(id int64) int64 { return id },
@@ -276,7 +276,7 @@ func (c *CachedStore) ManyTagged(ctx context.Context, ids []int64) ([]*User, err
 	load := func(ctx context.Context, ids []int64) ([]*User, error) {
 		return c.origin.Next.ManyTagged(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // Update calls the origin, then evicts Get(id).

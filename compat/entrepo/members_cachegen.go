@@ -31,10 +31,10 @@ func NewCachedMembers(next Members, cache *runtime.Cache) *CachedMembers {
 // Get caches its result for 1m, and a missing row for 12s. This process keeps a
 // copy for 10s.
 func (c *CachedMembers) Get(ctx context.Context, id int) (*ent.Member, error) {
-	return membersGet.Get(ctx, c.origin, id)
+	return membersGet.Get(ctx, &c.origin, id)
 }
 
-var membersGet = cached.NewRead(cached.ReadSpec[Members, int, *ent.Member]{
+var membersGet = cached.NewRead(cached.ReadSpec[int, *ent.Member]{
 	Policy: cached.Policy{
 		Name:        "entrepo.Members.Get",
 		Package:     "github.com/cachegen/cachegen/compat/entrepo",
@@ -44,9 +44,9 @@ var membersGet = cached.NewRead(cached.ReadSpec[Members, int, *ent.Member]{
 		Local:       10 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Members, id int) (*ent.Member, error) {
+	Load: cached.Loader(func(ctx context.Context, next Members, id int) (*ent.Member, error) {
 		return next.Get(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},

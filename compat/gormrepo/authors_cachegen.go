@@ -32,10 +32,10 @@ func NewCachedAuthors(next Authors, cache *runtime.Cache) *CachedAuthors {
 // ByID caches its result for 1m, and a missing row for 12s. Entries are tagged
 // author(id).
 func (c *CachedAuthors) ByID(ctx context.Context, id uint) (*Author, error) {
-	return authorsByID.Get(ctx, c.origin, id)
+	return authorsByID.Get(ctx, &c.origin, id)
 }
 
-var authorsByID = cached.NewRead(cached.ReadSpec[Authors, uint, *Author]{
+var authorsByID = cached.NewRead(cached.ReadSpec[uint, *Author]{
 	Policy: cached.Policy{
 		Name:        "gormrepo.Authors.ByID",
 		Package:     "github.com/cachegen/cachegen/compat/gormrepo",
@@ -45,9 +45,9 @@ var authorsByID = cached.NewRead(cached.ReadSpec[Authors, uint, *Author]{
 		Jitter:      0.1,
 		TagNames:    []string{"author"},
 	},
-	Load: func(ctx context.Context, next Authors, id uint) (*Author, error) {
+	Load: cached.Loader(func(ctx context.Context, next Authors, id uint) (*Author, error) {
 		return next.ByID(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id uint) {
 		key.Uint(uint64(id))
 	},
@@ -63,10 +63,10 @@ var authorsByID = cached.NewRead(cached.ReadSpec[Authors, uint, *Author]{
 // ByEmail caches its result for 1m, and a missing row for 12s. Entries are
 // tagged author(ret.ID).
 func (c *CachedAuthors) ByEmail(ctx context.Context, email string) (*Author, error) {
-	return authorsByEmail.Get(ctx, c.origin, email)
+	return authorsByEmail.Get(ctx, &c.origin, email)
 }
 
-var authorsByEmail = cached.NewRead(cached.ReadSpec[Authors, string, *Author]{
+var authorsByEmail = cached.NewRead(cached.ReadSpec[string, *Author]{
 	Policy: cached.Policy{
 		Name:           "gormrepo.Authors.ByEmail",
 		Package:        "github.com/cachegen/cachegen/compat/gormrepo",
@@ -76,9 +76,9 @@ var authorsByEmail = cached.NewRead(cached.ReadSpec[Authors, string, *Author]{
 		Jitter:         0.1,
 		ResultTagNames: []string{"author"},
 	},
-	Load: func(ctx context.Context, next Authors, email string) (*Author, error) {
+	Load: cached.Loader(func(ctx context.Context, next Authors, email string) (*Author, error) {
 		return next.ByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},

@@ -31,10 +31,10 @@ func NewCachedCatalog(next Catalog, cache *runtime.Cache) *CachedCatalog {
 // Product caches its result for 10m, and a missing row for 1m. Keys that IDs
 // does not list are not looked up.
 func (c *CachedCatalog) Product(ctx context.Context, id int64) (*Product, error) {
-	return catalogProduct.Get(ctx, c.origin, id)
+	return catalogProduct.Get(ctx, &c.origin, id)
 }
 
-var catalogProduct = cached.NewRead(cached.ReadSpec[Catalog, int64, *Product]{
+var catalogProduct = cached.NewRead(cached.ReadSpec[int64, *Product]{
 	Policy: cached.Policy{
 		Name:        "main.Catalog.Product",
 		Package:     "github.com/cachegen/cachegen/examples/shop",
@@ -43,9 +43,9 @@ var catalogProduct = cached.NewRead(cached.ReadSpec[Catalog, int64, *Product]{
 		NullTTL:     time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Catalog, id int64) (*Product, error) {
+	Load: cached.Loader(func(ctx context.Context, next Catalog, id int64) (*Product, error) {
 		return next.Product(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -53,11 +53,11 @@ var catalogProduct = cached.NewRead(cached.ReadSpec[Catalog, int64, *Product]{
 	NotFound: []error{sql.ErrNoRows},
 	Encode:   encodeProductPtr,
 	Decode:   decodeProductPtr,
-	Bloom: &cached.Bloom[Catalog, int64]{
+	Bloom: &cached.Bloom[int64]{
 		Size:    10000,
 		FPP:     0.03,
 		Rebuild: time.Hour,
-		List: func(ctx context.Context, next Catalog, add func(int64)) error {
+		List: cached.Lister(func(ctx context.Context, next Catalog, add func(int64)) error {
 			keys, err := next.IDs(ctx)
 			if err != nil {
 				return err
@@ -66,7 +66,7 @@ var catalogProduct = cached.NewRead(cached.ReadSpec[Catalog, int64, *Product]{
 				add(key)
 			}
 			return nil
-		},
+		}),
 	},
 })
 
@@ -133,7 +133,7 @@ func (c *CachedCatalog) EvictProduct(ctx context.Context, id int64) error {
 // RebuildBloomProduct builds the Bloom filter of Product from IDs now, for rows
 // that were added elsewhere.
 func (c *CachedCatalog) RebuildBloomProduct(ctx context.Context) error {
-	return catalogProduct.RebuildBloom(ctx, c.origin)
+	return catalogProduct.RebuildBloom(ctx, &c.origin)
 }
 
 func encodeProductPtr(e *codec.Encoder, v **Product) {

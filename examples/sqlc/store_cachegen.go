@@ -83,10 +83,10 @@ func (c *CachedStore) DeleteAuthor(ctx context.Context, id int64) error {
 // GetAuthor caches its result for 5m, and a missing row for 1m. Entries are
 // tagged author(id).
 func (c *CachedStore) GetAuthor(ctx context.Context, id int64) (Author, error) {
-	return storeGetAuthor.Get(ctx, c.origin, id)
+	return storeGetAuthor.Get(ctx, &c.origin, id)
 }
 
-var storeGetAuthor = cached.NewRead(cached.ReadSpec[Store, int64, Author]{
+var storeGetAuthor = cached.NewRead(cached.ReadSpec[int64, Author]{
 	Policy: cached.Policy{
 		Name:        "library.Store.GetAuthor",
 		Package:     "github.com/cachegen/cachegen/examples/sqlc",
@@ -96,9 +96,9 @@ var storeGetAuthor = cached.NewRead(cached.ReadSpec[Store, int64, Author]{
 		Jitter:      0.1,
 		TagNames:    []string{"author"},
 	},
-	Load: func(ctx context.Context, next Store, id int64) (Author, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (Author, error) {
 		return next.GetAuthor(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -113,10 +113,10 @@ var storeGetAuthor = cached.NewRead(cached.ReadSpec[Store, int64, Author]{
 // GetAuthorByEmail caches its result for 5m, and a missing row for 1m. Entries
 // are tagged author(ret.ID).
 func (c *CachedStore) GetAuthorByEmail(ctx context.Context, email string) (Author, error) {
-	return storeGetAuthorByEmail.Get(ctx, c.origin, email)
+	return storeGetAuthorByEmail.Get(ctx, &c.origin, email)
 }
 
-var storeGetAuthorByEmail = cached.NewRead(cached.ReadSpec[Store, string, Author]{
+var storeGetAuthorByEmail = cached.NewRead(cached.ReadSpec[string, Author]{
 	Policy: cached.Policy{
 		Name:           "library.Store.GetAuthorByEmail",
 		Package:        "github.com/cachegen/cachegen/examples/sqlc",
@@ -126,9 +126,9 @@ var storeGetAuthorByEmail = cached.NewRead(cached.ReadSpec[Store, string, Author
 		Jitter:         0.1,
 		ResultTagNames: []string{"author"},
 	},
-	Load: func(ctx context.Context, next Store, email string) (Author, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, email string) (Author, error) {
 		return next.GetAuthorByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},
@@ -143,7 +143,7 @@ var storeGetAuthorByEmail = cached.NewRead(cached.ReadSpec[Store, string, Author
 // GetAuthors shares the entries of GetAuthor. The origin is asked only for the
 // ids that are missing.
 func (c *CachedStore) GetAuthors(ctx context.Context, ids []int64) ([]Author, error) {
-	batch := cached.Batch[Store, int64, Author, int64]{
+	batch := cached.Batch[int64, Author, int64]{
 		Name: "library.Store.GetAuthors",
 		Read: storeGetAuthor,
 		Args: func(id int64) int64 { return id },
@@ -152,16 +152,16 @@ func (c *CachedStore) GetAuthors(ctx context.Context, ids []int64) ([]Author, er
 	load := func(ctx context.Context, ids []int64) ([]Author, error) {
 		return c.origin.Next.GetAuthors(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // GetBook caches its result for 5m, and a missing row for 1m. Entries are
 // tagged author(ret.Book.AuthorID).
 func (c *CachedStore) GetBook(ctx context.Context, id pgtype.UUID) (GetBookRow, error) {
-	return storeGetBook.Get(ctx, c.origin, id)
+	return storeGetBook.Get(ctx, &c.origin, id)
 }
 
-var storeGetBook = cached.NewRead(cached.ReadSpec[Store, pgtype.UUID, GetBookRow]{
+var storeGetBook = cached.NewRead(cached.ReadSpec[pgtype.UUID, GetBookRow]{
 	Policy: cached.Policy{
 		Name:           "library.Store.GetBook",
 		Package:        "github.com/cachegen/cachegen/examples/sqlc",
@@ -171,9 +171,9 @@ var storeGetBook = cached.NewRead(cached.ReadSpec[Store, pgtype.UUID, GetBookRow
 		Jitter:         0.1,
 		ResultTagNames: []string{"author"},
 	},
-	Load: func(ctx context.Context, next Store, id pgtype.UUID) (GetBookRow, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id pgtype.UUID) (GetBookRow, error) {
 		return next.GetBook(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id pgtype.UUID) {
 		keyUUID(key, id)
 	},
@@ -187,10 +187,10 @@ var storeGetBook = cached.NewRead(cached.ReadSpec[Store, pgtype.UUID, GetBookRow
 
 // ListBooks caches its result for 1m.
 func (c *CachedStore) ListBooks(ctx context.Context, authorID int64) ([]Book, error) {
-	return storeListBooks.Get(ctx, c.origin, authorID)
+	return storeListBooks.Get(ctx, &c.origin, authorID)
 }
 
-var storeListBooks = cached.NewRead(cached.ReadSpec[Store, int64, []Book]{
+var storeListBooks = cached.NewRead(cached.ReadSpec[int64, []Book]{
 	Policy: cached.Policy{
 		Name:        "library.Store.ListBooks",
 		Package:     "github.com/cachegen/cachegen/examples/sqlc",
@@ -199,9 +199,9 @@ var storeListBooks = cached.NewRead(cached.ReadSpec[Store, int64, []Book]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, authorID int64) ([]Book, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, authorID int64) ([]Book, error) {
 		return next.ListBooks(ctx, authorID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, authorID int64) {
 		key.Int(authorID)
 	},
@@ -230,7 +230,7 @@ func (c *CachedStore) SetPrice(ctx context.Context, arg SetPriceParams) (Book, e
 	write := cached.Write{
 		Name: "library.Store.SetPrice",
 		Targets: func(targets *cached.Targets) {
-			storeGetBook.Put(targets, c.origin, arg.ID)
+			storeGetBook.Put(targets, &c.origin, arg.ID)
 			if targets.Returned() {
 				storeListBooks.Evict(targets, ret.AuthorID)
 			}

@@ -30,10 +30,10 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 // User caches its result for 10m, and a missing row for 1m. Entries are tagged
 // user(id).
 func (c *CachedStore) User(ctx context.Context, id int64) (*User, error) {
-	return storeUser.Get(ctx, c.origin, id)
+	return storeUser.Get(ctx, &c.origin, id)
 }
 
-var storeUser = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
+var storeUser = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:        "tracker.Store.User",
 		Package:     "github.com/cachegen/cachegen/examples/tracker",
@@ -44,9 +44,9 @@ var storeUser = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 		TagNames:    []string{"user"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
 		return next.User(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -62,10 +62,10 @@ var storeUser = cached.NewRead(cached.ReadSpec[Store, int64, *User]{
 // UserByEmail caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(ret.ID).
 func (c *CachedStore) UserByEmail(ctx context.Context, email string) (*User, error) {
-	return storeUserByEmail.Get(ctx, c.origin, email)
+	return storeUserByEmail.Get(ctx, &c.origin, email)
 }
 
-var storeUserByEmail = cached.NewRead(cached.ReadSpec[Store, string, *User]{
+var storeUserByEmail = cached.NewRead(cached.ReadSpec[string, *User]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.UserByEmail",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -76,9 +76,9 @@ var storeUserByEmail = cached.NewRead(cached.ReadSpec[Store, string, *User]{
 		ResultTagNames: []string{"user"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, email string) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, email string) (*User, error) {
 		return next.UserByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},
@@ -96,7 +96,7 @@ var storeUserByEmail = cached.NewRead(cached.ReadSpec[Store, string, *User]{
 // Users shares the entries of User. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[Store, int64, *User, int64]{
+	batch := cached.Batch[int64, *User, int64]{
 		Name: "tracker.Store.Users",
 		Read: storeUser,
 		Args: func(id int64) int64 { return id },
@@ -105,7 +105,7 @@ func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
 	load := func(ctx context.Context, ids []int64) ([]*User, error) {
 		return c.origin.Next.Users(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // CreateUser calls the origin, then evicts user(u.ID).
@@ -143,10 +143,10 @@ func (c *CachedStore) UpdateUser(ctx context.Context, u *User) error {
 // Session caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(ret.ID).
 func (c *CachedStore) Session(ctx context.Context, token string) (*User, error) {
-	return storeSession.Get(ctx, c.origin, token)
+	return storeSession.Get(ctx, &c.origin, token)
 }
 
-var storeSession = cached.NewRead(cached.ReadSpec[Store, string, *User]{
+var storeSession = cached.NewRead(cached.ReadSpec[string, *User]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.Session",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -158,9 +158,9 @@ var storeSession = cached.NewRead(cached.ReadSpec[Store, string, *User]{
 		ResultTagNames: []string{"user"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, token string) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, token string) (*User, error) {
 		return next.Session(ctx, token)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, token string) {
 		key.String(token)
 	},
@@ -206,10 +206,10 @@ func (c *CachedStore) SignOut(ctx context.Context, token string) error {
 // Project caches its result for 10m, and a missing row for 1m. Entries are
 // tagged project(id). This process keeps a copy for 10s.
 func (c *CachedStore) Project(ctx context.Context, id int64) (*Project, error) {
-	return storeProject.Get(ctx, c.origin, id)
+	return storeProject.Get(ctx, &c.origin, id)
 }
 
-var storeProject = cached.NewRead(cached.ReadSpec[Store, int64, *Project]{
+var storeProject = cached.NewRead(cached.ReadSpec[int64, *Project]{
 	Policy: cached.Policy{
 		Name:        "tracker.Store.Project",
 		Package:     "github.com/cachegen/cachegen/examples/tracker",
@@ -221,9 +221,9 @@ var storeProject = cached.NewRead(cached.ReadSpec[Store, int64, *Project]{
 		TagNames:    []string{"project"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*Project, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*Project, error) {
 		return next.Project(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -239,10 +239,10 @@ var storeProject = cached.NewRead(cached.ReadSpec[Store, int64, *Project]{
 
 // Projects caches its result for 10m.
 func (c *CachedStore) Projects(ctx context.Context) ([]Project, error) {
-	return storeProjects.Get(ctx, c.origin, struct{}{})
+	return storeProjects.Get(ctx, &c.origin, struct{}{})
 }
 
-var storeProjects = cached.NewRead(cached.ReadSpec[Store, struct{}, []Project]{
+var storeProjects = cached.NewRead(cached.ReadSpec[struct{}, []Project]{
 	Policy: cached.Policy{
 		Name:        "tracker.Store.Projects",
 		Package:     "github.com/cachegen/cachegen/examples/tracker",
@@ -252,9 +252,9 @@ var storeProjects = cached.NewRead(cached.ReadSpec[Store, struct{}, []Project]{
 		Jitter:      0.1,
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, _ struct{}) ([]Project, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, _ struct{}) ([]Project, error) {
 		return next.Projects(ctx)
-	},
+	}),
 	NotFound: []error{sql.ErrNoRows},
 	Encode:   encodeProjectSlice,
 	Decode:   decodeProjectSlice,
@@ -317,10 +317,10 @@ func (c *CachedStore) DeleteProject(ctx context.Context, id int64) error {
 
 // Members caches its result for 10m. Entries are tagged user(each(ret).ID).
 func (c *CachedStore) Members(ctx context.Context, projectID int64) ([]User, error) {
-	return storeMembers.Get(ctx, c.origin, projectID)
+	return storeMembers.Get(ctx, &c.origin, projectID)
 }
 
-var storeMembers = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
+var storeMembers = cached.NewRead(cached.ReadSpec[int64, []User]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.Members",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -331,9 +331,9 @@ var storeMembers = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
 		ResultTagNames: []string{"user"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, projectID int64) ([]User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, projectID int64) ([]User, error) {
 		return next.Members(ctx, projectID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, projectID int64) {
 		key.Int(projectID)
 	},
@@ -350,10 +350,10 @@ var storeMembers = cached.NewRead(cached.ReadSpec[Store, int64, []User]{
 // ProjectsOf caches its result for 10m. Entries are tagged
 // project(each(ret).ID).
 func (c *CachedStore) ProjectsOf(ctx context.Context, userID int64) ([]Project, error) {
-	return storeProjectsOf.Get(ctx, c.origin, userID)
+	return storeProjectsOf.Get(ctx, &c.origin, userID)
 }
 
-var storeProjectsOf = cached.NewRead(cached.ReadSpec[Store, int64, []Project]{
+var storeProjectsOf = cached.NewRead(cached.ReadSpec[int64, []Project]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.ProjectsOf",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -364,9 +364,9 @@ var storeProjectsOf = cached.NewRead(cached.ReadSpec[Store, int64, []Project]{
 		ResultTagNames: []string{"project"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, userID int64) ([]Project, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, userID int64) ([]Project, error) {
 		return next.ProjectsOf(ctx, userID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, userID int64) {
 		key.Int(userID)
 	},
@@ -415,10 +415,10 @@ func (c *CachedStore) RemoveMember(ctx context.Context, projectID int64, userID 
 // Issue caches its result for 10m, and a missing row for 1m. Entries are tagged
 // issue(id).
 func (c *CachedStore) Issue(ctx context.Context, id int64) (*Issue, error) {
-	return storeIssue.Get(ctx, c.origin, id)
+	return storeIssue.Get(ctx, &c.origin, id)
 }
 
-var storeIssue = cached.NewRead(cached.ReadSpec[Store, int64, *Issue]{
+var storeIssue = cached.NewRead(cached.ReadSpec[int64, *Issue]{
 	Policy: cached.Policy{
 		Name:        "tracker.Store.Issue",
 		Package:     "github.com/cachegen/cachegen/examples/tracker",
@@ -430,9 +430,9 @@ var storeIssue = cached.NewRead(cached.ReadSpec[Store, int64, *Issue]{
 		TagNames:    []string{"issue"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*Issue, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*Issue, error) {
 		return next.Issue(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -448,7 +448,7 @@ var storeIssue = cached.NewRead(cached.ReadSpec[Store, int64, *Issue]{
 // Issues shares the entries of Issue. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Issues(ctx context.Context, ids ...int64) (map[int64]*Issue, error) {
-	batch := cached.Batch[Store, int64, *Issue, int64]{
+	batch := cached.Batch[int64, *Issue, int64]{
 		Name: "tracker.Store.Issues",
 		Read: storeIssue,
 		Args: func(id int64) int64 { return id },
@@ -456,16 +456,16 @@ func (c *CachedStore) Issues(ctx context.Context, ids ...int64) (map[int64]*Issu
 	load := func(ctx context.Context, ids []int64) (map[int64]*Issue, error) {
 		return c.origin.Next.Issues(ctx, ids...)
 	}
-	return cached.Map(ctx, c.origin, batch, ids, load)
+	return cached.Map(ctx, &c.origin, batch, ids, load)
 }
 
 // IssueView caches its result for 10m, and a missing row for 1m. Entries are
 // tagged issue(id), project(ret.ProjectID) and user(ret.AssigneeID).
 func (c *CachedStore) IssueView(ctx context.Context, id int64) (*IssueView, error) {
-	return storeIssueView.Get(ctx, c.origin, id)
+	return storeIssueView.Get(ctx, &c.origin, id)
 }
 
-var storeIssueView = cached.NewRead(cached.ReadSpec[Store, int64, *IssueView]{
+var storeIssueView = cached.NewRead(cached.ReadSpec[int64, *IssueView]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.IssueView",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -477,9 +477,9 @@ var storeIssueView = cached.NewRead(cached.ReadSpec[Store, int64, *IssueView]{
 		ResultTagNames: []string{"project", "user"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*IssueView, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*IssueView, error) {
 		return next.IssueView(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -503,7 +503,7 @@ var storeIssueView = cached.NewRead(cached.ReadSpec[Store, int64, *IssueView]{
 // ListIssues caches its result for 10m, if filter.Offset < 100. Entries are
 // tagged backlog(filter.ProjectID).
 func (c *CachedStore) ListIssues(ctx context.Context, filter Filter) ([]Issue, int, error) {
-	result, err := storeListIssues.Get(ctx, c.origin, filter)
+	result, err := storeListIssues.Get(ctx, &c.origin, filter)
 	return result.ret, result.ret2, err
 }
 
@@ -512,7 +512,7 @@ type storeListIssuesResult struct {
 	ret2 int
 }
 
-var storeListIssues = cached.NewRead(cached.ReadSpec[Store, Filter, storeListIssuesResult]{
+var storeListIssues = cached.NewRead(cached.ReadSpec[Filter, storeListIssuesResult]{
 	Policy: cached.Policy{
 		Name:        "tracker.Store.ListIssues",
 		Package:     "github.com/cachegen/cachegen/examples/tracker",
@@ -523,10 +523,10 @@ var storeListIssues = cached.NewRead(cached.ReadSpec[Store, Filter, storeListIss
 		TagNames:    []string{"backlog"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, filter Filter) (result storeListIssuesResult, err error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, filter Filter) (result storeListIssuesResult, err error) {
 		result.ret, result.ret2, err = next.ListIssues(ctx, filter)
 		return result, err
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, filter Filter) {
 		keyFilter(key, filter)
 	},
@@ -555,10 +555,10 @@ var storeListIssues = cached.NewRead(cached.ReadSpec[Store, Filter, storeListIss
 // are tagged backlog(projectID). An expired entry is served for 1m, while one
 // caller refreshes it.
 func (c *CachedStore) CountByStatus(ctx context.Context, projectID int64) (map[Status]int, error) {
-	return storeCountByStatus.Get(ctx, c.origin, projectID)
+	return storeCountByStatus.Get(ctx, &c.origin, projectID)
 }
 
-var storeCountByStatus = cached.NewRead(cached.ReadSpec[Store, int64, map[Status]int]{
+var storeCountByStatus = cached.NewRead(cached.ReadSpec[int64, map[Status]int]{
 	Policy: cached.Policy{
 		Name:        "tracker.Store.CountByStatus",
 		Package:     "github.com/cachegen/cachegen/examples/tracker",
@@ -570,9 +570,9 @@ var storeCountByStatus = cached.NewRead(cached.ReadSpec[Store, int64, map[Status
 		TagNames:    []string{"backlog"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, projectID int64) (map[Status]int, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, projectID int64) (map[Status]int, error) {
 		return next.CountByStatus(ctx, projectID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, projectID int64) {
 		key.Int(projectID)
 	},
@@ -586,10 +586,10 @@ var storeCountByStatus = cached.NewRead(cached.ReadSpec[Store, int64, map[Status
 
 // AssignedTo caches its result for 10m. Entries are tagged issue(each(ret).ID).
 func (c *CachedStore) AssignedTo(ctx context.Context, userID int64) ([]Issue, error) {
-	return storeAssignedTo.Get(ctx, c.origin, userID)
+	return storeAssignedTo.Get(ctx, &c.origin, userID)
 }
 
-var storeAssignedTo = cached.NewRead(cached.ReadSpec[Store, int64, []Issue]{
+var storeAssignedTo = cached.NewRead(cached.ReadSpec[int64, []Issue]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.AssignedTo",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -601,9 +601,9 @@ var storeAssignedTo = cached.NewRead(cached.ReadSpec[Store, int64, []Issue]{
 		ResultTagNames: []string{"issue"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, userID int64) ([]Issue, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, userID int64) ([]Issue, error) {
 		return next.AssignedTo(ctx, userID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, userID int64) {
 		key.Int(userID)
 	},
@@ -619,10 +619,10 @@ var storeAssignedTo = cached.NewRead(cached.ReadSpec[Store, int64, []Issue]{
 
 // Search caches its result for 30s. Entries are tagged issue(each(ret).ID).
 func (c *CachedStore) Search(ctx context.Context, text string) ([]Issue, error) {
-	return storeSearch.Get(ctx, c.origin, text)
+	return storeSearch.Get(ctx, &c.origin, text)
 }
 
-var storeSearch = cached.NewRead(cached.ReadSpec[Store, string, []Issue]{
+var storeSearch = cached.NewRead(cached.ReadSpec[string, []Issue]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.Search",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -634,9 +634,9 @@ var storeSearch = cached.NewRead(cached.ReadSpec[Store, string, []Issue]{
 		ResultTagNames: []string{"issue"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, text string) ([]Issue, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, text string) ([]Issue, error) {
 		return next.Search(ctx, text)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, text string) {
 		key.String(text)
 	},
@@ -658,7 +658,7 @@ func (c *CachedStore) CreateIssue(ctx context.Context, i *Issue) error {
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			if i != nil {
-				storeIssue.Put(targets, c.origin, i.ID)
+				storeIssue.Put(targets, &c.origin, i.ID)
 				targets.Tag("issue").Int(i.ID)
 				targets.Tag("backlog").Int(i.ProjectID)
 			}
@@ -700,7 +700,7 @@ func (c *CachedStore) SetStatus(ctx context.Context, id int64, status Status) (*
 		Name:  "tracker.Store.SetStatus",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeIssue.Put(targets, c.origin, id)
+			storeIssue.Put(targets, &c.origin, id)
 			targets.Tag("issue").Int(id)
 			if targets.Returned() && ret != nil {
 				targets.Tag("backlog").Int(ret.ProjectID)
@@ -785,10 +785,10 @@ func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 // Comments caches its result for 10m. Entries are tagged
 // user(each(ret).AuthorID).
 func (c *CachedStore) Comments(ctx context.Context, issueID int64) ([]Comment, error) {
-	return storeComments.Get(ctx, c.origin, issueID)
+	return storeComments.Get(ctx, &c.origin, issueID)
 }
 
-var storeComments = cached.NewRead(cached.ReadSpec[Store, int64, []Comment]{
+var storeComments = cached.NewRead(cached.ReadSpec[int64, []Comment]{
 	Policy: cached.Policy{
 		Name:           "tracker.Store.Comments",
 		Package:        "github.com/cachegen/cachegen/examples/tracker",
@@ -800,9 +800,9 @@ var storeComments = cached.NewRead(cached.ReadSpec[Store, int64, []Comment]{
 		ResultTagNames: []string{"user"},
 		Scope:          tenantOf,
 	},
-	Load: func(ctx context.Context, next Store, issueID int64) ([]Comment, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, issueID int64) ([]Comment, error) {
 		return next.Comments(ctx, issueID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, issueID int64) {
 		key.Int(issueID)
 	},

@@ -28,10 +28,10 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 
 // Get caches its result for 1m. Entries are tagged language(code).
 func (c *CachedStore) Get(ctx context.Context, code string) (string, error) {
-	return storeGet.Get(ctx, c.origin, code)
+	return storeGet.Get(ctx, &c.origin, code)
 }
 
-var storeGet = cached.NewRead(cached.ReadSpec[Store, string, string]{
+var storeGet = cached.NewRead(cached.ReadSpec[string, string]{
 	Policy: cached.Policy{
 		Name:        "greetings.Store.Get",
 		Package:     "github.com/cachegen/cachegen/internal/greetings",
@@ -40,9 +40,9 @@ var storeGet = cached.NewRead(cached.ReadSpec[Store, string, string]{
 		Jitter:      0.1,
 		TagNames:    []string{"language"},
 	},
-	Load: func(ctx context.Context, next Store, code string) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, code string) (string, error) {
 		return next.Get(ctx, code)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, code string) {
 		key.String(code)
 	},

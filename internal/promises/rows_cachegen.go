@@ -28,10 +28,10 @@ func NewCachedRows(next Rows, cache *runtime.Cache) *CachedRows {
 
 // Get caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) Get(ctx context.Context, id int64) (*Row, error) {
-	return rowsGet.Get(ctx, c.origin, id)
+	return rowsGet.Get(ctx, &c.origin, id)
 }
 
-var rowsGet = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsGet = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Get",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -40,9 +40,9 @@ var rowsGet = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Get(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -55,10 +55,10 @@ var rowsGet = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // Tagged caches its result for 1m, and a missing row for 12s. Entries are
 // tagged row(id).
 func (c *CachedRows) Tagged(ctx context.Context, id int64) (*Row, error) {
-	return rowsTagged.Get(ctx, c.origin, id)
+	return rowsTagged.Get(ctx, &c.origin, id)
 }
 
-var rowsTagged = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsTagged = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Tagged",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -68,9 +68,9 @@ var rowsTagged = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		Jitter:      0.1,
 		TagNames:    []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Tagged(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -86,10 +86,10 @@ var rowsTagged = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // ByEmail caches its result for 1m, and a missing row for 12s. Entries are
 // tagged row(ret.ID).
 func (c *CachedRows) ByEmail(ctx context.Context, email string) (*Row, error) {
-	return rowsByEmail.Get(ctx, c.origin, email)
+	return rowsByEmail.Get(ctx, &c.origin, email)
 }
 
-var rowsByEmail = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
+var rowsByEmail = cached.NewRead(cached.ReadSpec[string, *Row]{
 	Policy: cached.Policy{
 		Name:           "promises.Rows.ByEmail",
 		Package:        "github.com/cachegen/cachegen/internal/promises",
@@ -99,9 +99,9 @@ var rowsByEmail = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 		Jitter:         0.1,
 		ResultTagNames: []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, email string) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, email string) (*Row, error) {
 		return next.ByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},
@@ -118,10 +118,10 @@ var rowsByEmail = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 
 // Grouped caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) Grouped(ctx context.Context, id int64) (*Row, error) {
-	return rowsGrouped.Get(ctx, c.origin, id)
+	return rowsGrouped.Get(ctx, &c.origin, id)
 }
 
-var rowsGrouped = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsGrouped = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Grouped",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -131,9 +131,9 @@ var rowsGrouped = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		Jitter:      0.1,
 		Grouped:     true,
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Grouped(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -146,10 +146,10 @@ var rowsGrouped = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // Page caches its result for 1m. Entries are tagged page(first) and
 // row(each(ret).ID).
 func (c *CachedRows) Page(ctx context.Context, first int64) ([]Row, error) {
-	return rowsPage.Get(ctx, c.origin, first)
+	return rowsPage.Get(ctx, &c.origin, first)
 }
 
-var rowsPage = cached.NewRead(cached.ReadSpec[Rows, int64, []Row]{
+var rowsPage = cached.NewRead(cached.ReadSpec[int64, []Row]{
 	Policy: cached.Policy{
 		Name:           "promises.Rows.Page",
 		Package:        "github.com/cachegen/cachegen/internal/promises",
@@ -160,9 +160,9 @@ var rowsPage = cached.NewRead(cached.ReadSpec[Rows, int64, []Row]{
 		TagNames:       []string{"page"},
 		ResultTagNames: []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, first int64) ([]Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, first int64) ([]Row, error) {
 		return next.Page(ctx, first)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, first int64) {
 		key.Int(first)
 	},
@@ -182,10 +182,10 @@ var rowsPage = cached.NewRead(cached.ReadSpec[Rows, int64, []Row]{
 // Forever caches its result until it is evicted, and a missing row for 1m.
 // Entries are tagged row(id).
 func (c *CachedRows) Forever(ctx context.Context, id int64) (*Row, error) {
-	return rowsForever.Get(ctx, c.origin, id)
+	return rowsForever.Get(ctx, &c.origin, id)
 }
 
-var rowsForever = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsForever = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Forever",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -195,9 +195,9 @@ var rowsForever = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		Jitter:      0.1,
 		TagNames:    []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Forever(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -213,10 +213,10 @@ var rowsForever = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // Stale caches its result for 100ms, and a missing row for 1m. An expired entry
 // is served for 1m, while one caller refreshes it.
 func (c *CachedRows) Stale(ctx context.Context, id int64) (*Row, error) {
-	return rowsStale.Get(ctx, c.origin, id)
+	return rowsStale.Get(ctx, &c.origin, id)
 }
 
-var rowsStale = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsStale = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Stale",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -226,9 +226,9 @@ var rowsStale = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		Stale:       time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Stale(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -242,10 +242,10 @@ var rowsStale = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // are tagged row(ret.ID). An expired entry is served until it is evicted, while
 // one caller refreshes it.
 func (c *CachedRows) StaleByEmail(ctx context.Context, email string) (*Row, error) {
-	return rowsStaleByEmail.Get(ctx, c.origin, email)
+	return rowsStaleByEmail.Get(ctx, &c.origin, email)
 }
 
-var rowsStaleByEmail = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
+var rowsStaleByEmail = cached.NewRead(cached.ReadSpec[string, *Row]{
 	Policy: cached.Policy{
 		Name:           "promises.Rows.StaleByEmail",
 		Package:        "github.com/cachegen/cachegen/internal/promises",
@@ -256,9 +256,9 @@ var rowsStaleByEmail = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 		Jitter:         0.1,
 		ResultTagNames: []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, email string) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, email string) (*Row, error) {
 		return next.StaleByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},
@@ -276,10 +276,10 @@ var rowsStaleByEmail = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 // Forgiving caches its result for 20ms, and a missing row for 4ms. Entries are
 // tagged row(id). If the origin fails, an expired entry is served for 1m.
 func (c *CachedRows) Forgiving(ctx context.Context, id int64) (*Row, error) {
-	return rowsForgiving.Get(ctx, c.origin, id)
+	return rowsForgiving.Get(ctx, &c.origin, id)
 }
 
-var rowsForgiving = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsForgiving = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:         "promises.Rows.Forgiving",
 		Package:      "github.com/cachegen/cachegen/internal/promises",
@@ -290,9 +290,9 @@ var rowsForgiving = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		Jitter:       0.1,
 		TagNames:     []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Forgiving(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -308,10 +308,10 @@ var rowsForgiving = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // Local caches its result for 1m, and a missing row for 12s. This process keeps
 // a copy for 1m.
 func (c *CachedRows) Local(ctx context.Context, id int64) (*Row, error) {
-	return rowsLocal.Get(ctx, c.origin, id)
+	return rowsLocal.Get(ctx, &c.origin, id)
 }
 
-var rowsLocal = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsLocal = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Local",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -321,9 +321,9 @@ var rowsLocal = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		Local:       time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Local(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -337,10 +337,10 @@ var rowsLocal = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 // Brief caches its result for 1m, and a missing row for 12s. Entries are tagged
 // row(ret.ID). This process keeps a copy for 200ms.
 func (c *CachedRows) Brief(ctx context.Context, email string) (*Row, error) {
-	return rowsBrief.Get(ctx, c.origin, email)
+	return rowsBrief.Get(ctx, &c.origin, email)
 }
 
-var rowsBrief = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
+var rowsBrief = cached.NewRead(cached.ReadSpec[string, *Row]{
 	Policy: cached.Policy{
 		Name:           "promises.Rows.Brief",
 		Package:        "github.com/cachegen/cachegen/internal/promises",
@@ -351,9 +351,9 @@ var rowsBrief = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 		Jitter:         0.1,
 		ResultTagNames: []string{"row"},
 	},
-	Load: func(ctx context.Context, next Rows, email string) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, email string) (*Row, error) {
 		return next.Brief(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},
@@ -372,10 +372,10 @@ var rowsBrief = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 // Screened caches its result for 1m, and a missing row for 12s. Keys that IDs
 // does not list are not looked up.
 func (c *CachedRows) Screened(ctx context.Context, id int64) (*Row, error) {
-	return rowsScreened.Get(ctx, c.origin, id)
+	return rowsScreened.Get(ctx, &c.origin, id)
 }
 
-var rowsScreened = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsScreened = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.Screened",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -384,9 +384,9 @@ var rowsScreened = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.Screened(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -394,11 +394,11 @@ var rowsScreened = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 	NotFound: []error{ErrMissing},
 	Encode:   encodeRowPtr,
 	Decode:   decodeRowPtr,
-	Bloom: &cached.Bloom[Rows, int64]{
+	Bloom: &cached.Bloom[int64]{
 		Size:    10000,
 		FPP:     0.03,
 		Rebuild: time.Hour,
-		List: func(ctx context.Context, next Rows, add func(int64)) error {
+		List: cached.Lister(func(ctx context.Context, next Rows, add func(int64)) error {
 			keys, err := next.IDs(ctx)
 			if err != nil {
 				return err
@@ -407,17 +407,17 @@ var rowsScreened = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 				add(key)
 			}
 			return nil
-		},
+		}),
 	},
 })
 
 // ScreenedMillion caches its result for 1m, and a missing row for 12s. Keys
 // that IDs does not list are not looked up.
 func (c *CachedRows) ScreenedMillion(ctx context.Context, id int64) (*Row, error) {
-	return rowsScreenedMillion.Get(ctx, c.origin, id)
+	return rowsScreenedMillion.Get(ctx, &c.origin, id)
 }
 
-var rowsScreenedMillion = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
+var rowsScreenedMillion = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.ScreenedMillion",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -426,9 +426,9 @@ var rowsScreenedMillion = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Rows, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
 		return next.ScreenedMillion(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -436,11 +436,11 @@ var rowsScreenedMillion = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 	NotFound: []error{ErrMissing},
 	Encode:   encodeRowPtr,
 	Decode:   decodeRowPtr,
-	Bloom: &cached.Bloom[Rows, int64]{
+	Bloom: &cached.Bloom[int64]{
 		Size:    1000000,
 		FPP:     0.03,
 		Rebuild: time.Hour,
-		List: func(ctx context.Context, next Rows, add func(int64)) error {
+		List: cached.Lister(func(ctx context.Context, next Rows, add func(int64)) error {
 			keys, err := next.IDs(ctx)
 			if err != nil {
 				return err
@@ -449,16 +449,16 @@ var rowsScreenedMillion = cached.NewRead(cached.ReadSpec[Rows, int64, *Row]{
 				add(key)
 			}
 			return nil
-		},
+		}),
 	},
 })
 
 // ByToken caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) ByToken(ctx context.Context, token string) (*Row, error) {
-	return rowsByToken.Get(ctx, c.origin, token)
+	return rowsByToken.Get(ctx, &c.origin, token)
 }
 
-var rowsByToken = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
+var rowsByToken = cached.NewRead(cached.ReadSpec[string, *Row]{
 	Policy: cached.Policy{
 		Name:        "promises.Rows.ByToken",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -468,9 +468,9 @@ var rowsByToken = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 		Jitter:      0.1,
 		Secret:      true,
 	},
-	Load: func(ctx context.Context, next Rows, token string) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Rows, token string) (*Row, error) {
 		return next.ByToken(ctx, token)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, token string) {
 		key.String(token)
 	},
@@ -483,7 +483,7 @@ var rowsByToken = cached.NewRead(cached.ReadSpec[Rows, string, *Row]{
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedRows) Many(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[Rows, int64, *Row, int64]{
+	batch := cached.Batch[int64, *Row, int64]{
 		Name: "promises.Rows.Many",
 		Read: rowsGet,
 		Args: func(id int64) int64 { return id },
@@ -492,13 +492,13 @@ func (c *CachedRows) Many(ctx context.Context, ids []int64) ([]*Row, error) {
 	load := func(ctx context.Context, ids []int64) ([]*Row, error) {
 		return c.origin.Next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // ByID caches each row for 1m, and a missing row for 12s. Entries are tagged
 // row(ret.ID). The origin is asked only for the ids that are missing.
 func (c *CachedRows) ByID(ctx context.Context, label string, ids ...int64) (map[int64]Row, error) {
-	batch := cached.Batch[Rows, rowsByIDArgs, Row, int64]{
+	batch := cached.Batch[rowsByIDArgs, Row, int64]{
 		Name: "promises.Rows.ByID",
 		Read: rowsByID,
 		Args: func(id int64) rowsByIDArgs { return rowsByIDArgs{label: label, ids: id} },
@@ -506,7 +506,7 @@ func (c *CachedRows) ByID(ctx context.Context, label string, ids ...int64) (map[
 	load := func(ctx context.Context, ids []int64) (map[int64]Row, error) {
 		return c.origin.Next.ByID(ctx, label, ids...)
 	}
-	return cached.Map(ctx, c.origin, batch, ids, load)
+	return cached.Map(ctx, &c.origin, batch, ids, load)
 }
 
 type rowsByIDArgs struct {
@@ -514,7 +514,7 @@ type rowsByIDArgs struct {
 	ids   int64
 }
 
-var rowsByID = cached.NewRead(cached.ReadSpec[Rows, rowsByIDArgs, Row]{
+var rowsByID = cached.NewRead(cached.ReadSpec[rowsByIDArgs, Row]{
 	Policy: cached.Policy{
 		Name:           "promises.Rows.ByID",
 		Package:        "github.com/cachegen/cachegen/internal/promises",
@@ -538,7 +538,7 @@ var rowsByID = cached.NewRead(cached.ReadSpec[Rows, rowsByIDArgs, Row]{
 // ManyStale shares the entries of Stale. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRows) ManyStale(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[Rows, int64, *Row, int64]{
+	batch := cached.Batch[int64, *Row, int64]{
 		Name: "promises.Rows.ManyStale",
 		Read: rowsStale,
 		Args: func(id int64) int64 { return id },
@@ -547,13 +547,13 @@ func (c *CachedRows) ManyStale(ctx context.Context, ids []int64) ([]*Row, error)
 	load := func(ctx context.Context, ids []int64) ([]*Row, error) {
 		return c.origin.Next.ManyStale(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // ManyLocal shares the entries of Local. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRows) ManyLocal(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[Rows, int64, *Row, int64]{
+	batch := cached.Batch[int64, *Row, int64]{
 		Name: "promises.Rows.ManyLocal",
 		Read: rowsLocal,
 		Args: func(id int64) int64 { return id },
@@ -562,7 +562,7 @@ func (c *CachedRows) ManyLocal(ctx context.Context, ids []int64) ([]*Row, error)
 	load := func(ctx context.Context, ids []int64) ([]*Row, error) {
 		return c.origin.Next.ManyLocal(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // IDs goes straight to the origin.
@@ -601,7 +601,7 @@ func (c *CachedRows) Put(ctx context.Context, r *Row) error {
 		Name: "promises.Rows.Put",
 		Targets: func(targets *cached.Targets) {
 			if r != nil {
-				rowsGet.Put(targets, c.origin, r.ID)
+				rowsGet.Put(targets, &c.origin, r.ID)
 				rowsStale.Evict(targets, r.ID)
 				rowsLocal.Evict(targets, r.ID)
 				rowsScreened.Evict(targets, r.ID)
@@ -957,13 +957,13 @@ func (c *CachedRows) EvictTagPage(ctx context.Context, first int64) error {
 // RebuildBloomScreened builds the Bloom filter of Screened from IDs now, for
 // rows that were added elsewhere.
 func (c *CachedRows) RebuildBloomScreened(ctx context.Context) error {
-	return rowsScreened.RebuildBloom(ctx, c.origin)
+	return rowsScreened.RebuildBloom(ctx, &c.origin)
 }
 
 // RebuildBloomScreenedMillion builds the Bloom filter of ScreenedMillion from
 // IDs now, for rows that were added elsewhere.
 func (c *CachedRows) RebuildBloomScreenedMillion(ctx context.Context) error {
-	return rowsScreenedMillion.RebuildBloom(ctx, c.origin)
+	return rowsScreenedMillion.RebuildBloom(ctx, &c.origin)
 }
 
 // CachedTenanted puts a cache in front of an implementation of Tenanted, its
@@ -981,10 +981,10 @@ func NewCachedTenanted(next Tenanted, cache *runtime.Cache) *CachedTenanted {
 
 // Note caches its result for 1m. Entries are tagged note(id).
 func (c *CachedTenanted) Note(ctx context.Context, id int64) (string, error) {
-	return tenantedNote.Get(ctx, c.origin, id)
+	return tenantedNote.Get(ctx, &c.origin, id)
 }
 
-var tenantedNote = cached.NewRead(cached.ReadSpec[Tenanted, int64, string]{
+var tenantedNote = cached.NewRead(cached.ReadSpec[int64, string]{
 	Policy: cached.Policy{
 		Name:        "promises.Tenanted.Note",
 		Package:     "github.com/cachegen/cachegen/internal/promises",
@@ -994,9 +994,9 @@ var tenantedNote = cached.NewRead(cached.ReadSpec[Tenanted, int64, string]{
 		TagNames:    []string{"note"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Tenanted, id int64) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Tenanted, id int64) (string, error) {
 		return next.Note(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},

@@ -12,19 +12,19 @@ import (
 )
 
 // Batch is one call of a batch method, whose ids are of type K.
-type Batch[O, A, R, K any] struct {
+type Batch[A, R, K any] struct {
 	Name string
 	// Read is the getter of of=, or else describes one id's entry.
-	Read *Read[O, A, R]
+	Read *Read[A, R]
 	Args func(id K) A
 }
 
 // Slice is a batch method that returns a slice: the rows that exist, in the order of the ids, each once, or nil for none.
-func Slice[O, A, R, K any](ctx context.Context, origin Origin[O], b Batch[O, A, R, K], ids []K,
+func Slice[A, R, K any](ctx context.Context, origin AnyOrigin, b Batch[A, R, K], ids []K,
 	by func(R) K, load func(context.Context, []K) ([]R, error),
 ) ([]R, error) {
 	rows := make([]R, 0, len(ids))
-	cached, err := b.run(ctx, &origin, ids, false, func(_ K, row R) { rows = append(rows, row) },
+	cached, err := b.run(ctx, origin, ids, false, func(_ K, row R) { rows = append(rows, row) },
 		func(ctx context.Context, ids []K, found func(K, R)) error {
 			loaded, err := load(ctx, ids)
 			for _, row := range loaded {
@@ -44,11 +44,11 @@ func Slice[O, A, R, K any](ctx context.Context, origin Origin[O], b Batch[O, A, 
 }
 
 // Map is a batch method that returns a map.
-func Map[O, A, R any, K comparable](ctx context.Context, origin Origin[O], b Batch[O, A, R, K], ids []K,
+func Map[A, R any, K comparable](ctx context.Context, origin AnyOrigin, b Batch[A, R, K], ids []K,
 	load func(context.Context, []K) (map[K]R, error),
 ) (map[K]R, error) {
 	rows := make(map[K]R, len(ids))
-	cached, err := b.run(ctx, &origin, ids, true, func(id K, row R) { rows[id] = row },
+	cached, err := b.run(ctx, origin, ids, true, func(id K, row R) { rows[id] = row },
 		func(ctx context.Context, ids []K, found func(K, R)) error {
 			loaded, err := load(ctx, ids)
 			for id, row := range loaded {
@@ -77,19 +77,19 @@ type slot[R any] struct {
 }
 
 // run emits the rows that exist. It reports false if the caller must put the whole call to the origin instead.
-func (b Batch[O, A, R, K]) run(ctx context.Context, origin *Origin[O], ids []K, isMap bool, emit func(K, R), fetch fetch[R, K]) (bool, error) {
+func (b Batch[A, R, K]) run(ctx context.Context, origin AnyOrigin, ids []K, isMap bool, emit func(K, R), fetch fetch[R, K]) (bool, error) {
 	r := b.Read
 	scope, err := resolve(ctx, r.spec.Policy.Scope)
 	if err != nil || len(ids) == 0 {
 		return true, err
 	}
-	c := r.calls.Get().(*call[O, A, R])
+	c := r.calls.Get().(*call[A, R])
 	defer c.recycle()
 	if !c.begin(ctx, origin, b.Name, scope) {
 		c.request.Count(ctx, observe.Bypass, len(ids))
 		return false, nil
 	}
-	loader := &batchSource[O, A, R, K]{Batch: b, fetch: fetch, space: origin.cache.Space(), scope: scope, ids: make([]K, 0, len(ids))}
+	loader := &batchSource[A, R, K]{Batch: b, fetch: fetch, space: c.cache.Space(), scope: scope, ids: make([]K, 0, len(ids))}
 	c.batch = loader
 	slots := make([]slot[R], len(ids))
 	if c.firstWith == nil {
@@ -154,15 +154,15 @@ type batchLoader[R any] interface {
 	fork(items []int) batchLoader[R]
 }
 
-type batchSource[O, A, R, K any] struct {
-	Batch[O, A, R, K]
+type batchSource[A, R, K any] struct {
+	Batch[A, R, K]
 	fetch fetch[R, K]
 	space keys.Space
 	scope keys.Scope
 	ids   []K // by item
 }
 
-func (s *batchSource[O, A, R, K]) idsOf(items []int) []K {
+func (s *batchSource[A, R, K]) idsOf(items []int) []K {
 	ids := make([]K, len(items))
 	for n, item := range items {
 		ids[n] = s.ids[item]
@@ -170,7 +170,7 @@ func (s *batchSource[O, A, R, K]) idsOf(items []int) []K {
 	return ids
 }
 
-func (s *batchSource[O, A, R, K]) fork(items []int) batchLoader[R] {
+func (s *batchSource[A, R, K]) fork(items []int) batchLoader[R] {
 	fork := *s
 	fork.ids = s.idsOf(items)
 	return &fork
@@ -178,7 +178,7 @@ func (s *batchSource[O, A, R, K]) fork(items []int) batchLoader[R] {
 
 // load matches rows to ids by their keys. A row that nobody asked for (under a case-insensitive collation, say), two rows for one id, or a
 // not-found for part of the ids would each make the pieced-together result differ from the origin's.
-func (s *batchSource[O, A, R, K]) load(ctx context.Context, items []int, answers []answer[R]) error {
+func (s *batchSource[A, R, K]) load(ctx context.Context, items []int, answers []answer[R]) error {
 	slices.Sort(items)
 	var scratch keyScratch
 	keyOf := func(id K) []byte {
@@ -209,4 +209,4 @@ func (s *batchSource[O, A, R, K]) load(ctx context.Context, items []int, answers
 	return err
 }
 
-func (r *Read[O, A, R]) isNil(row R) bool { return r.spec.IsNil != nil && r.spec.IsNil(row) }
+func (r *Read[A, R]) isNil(row R) bool { return r.spec.IsNil != nil && r.spec.IsNil(row) }

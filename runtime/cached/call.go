@@ -13,11 +13,11 @@ import (
 )
 
 // call is the typed side of an engine.Request. Calls are pooled, so that a hit allocates little more than its result.
-type call[O, A, R any] struct {
-	read    *Read[O, A, R]
+type call[A, R any] struct {
+	read    *Read[A, R]
 	request engine.Requester
 	cache   engine.Engine
-	next    O
+	origin  AnyOrigin
 	scope   keys.Scope
 	// batch loads the items in place of the getter.
 	batch batchLoader[R]
@@ -47,21 +47,22 @@ type answer[R any] struct {
 	notFound notFound
 }
 
-func (c *call[O, A, R]) begin(ctx context.Context, origin *Origin[O], name string, scope keys.Scope) bool {
-	c.cache, c.next, c.scope = origin.cache, origin.Next, scope
-	return c.request.Begin(ctx, origin.cache, &c.read.method, name, c, scope) && origin.tx == nil
+func (c *call[A, R]) begin(ctx context.Context, origin AnyOrigin, name string, scope keys.Scope) bool {
+	bound := origin.bound()
+	c.cache, c.origin, c.scope = bound.cache, origin, scope
+	return c.request.Begin(ctx, bound.cache, &c.read.method, name, c, scope) && bound.tx == nil
 }
 
-func (c *call[O, A, R]) allowed(ctx context.Context, args A) bool {
+func (c *call[A, R]) allowed(ctx context.Context, args A) bool {
 	return c.read.spec.If == nil || c.read.spec.If(ctx, args)
 }
 
-func (c *call[O, A, R]) entryKey(ctx context.Context, args A) ([]byte, bool) {
+func (c *call[A, R]) entryKey(ctx context.Context, args A) ([]byte, bool) {
 	return c.read.entryKey(ctx, &c.scratch, c.cache.Space(), c.scope, args)
 }
 
 // add makes an item, or reports false if one of its tags cannot be built: nothing could evict it.
-func (c *call[O, A, R]) add(ctx context.Context, key string, args A) bool {
+func (c *call[A, R]) add(ctx context.Context, key string, args A) bool {
 	first := len(c.tagKeys)
 	if c.read.spec.Policy.Grouped {
 		c.tagKeys = append(c.tagKeys, c.cache.Space().Group(c.read.method.Stem, c.scope))
@@ -86,7 +87,7 @@ const (
 	maxPooledBytes = 256 << 10
 )
 
-func (c *call[O, A, R]) recycle() {
+func (c *call[A, R]) recycle() {
 	if max(cap(c.args), cap(c.tagKeys), len(c.firstWith)) > maxPooledItems || cap(c.encoder.Bytes())+cap(c.scratch.args.Bytes()) > maxPooledBytes {
 		return
 	}
@@ -95,18 +96,17 @@ func (c *call[O, A, R]) recycle() {
 	clear(c.answers)
 	clear(c.tagKeys)
 	clear(c.firstWith)
-	var none O
-	c.cache, c.next, c.batch, c.args, c.answers, c.tagKeys = nil, none, nil, c.args[:0], c.answers[:0], c.tagKeys[:0]
+	c.cache, c.origin, c.batch, c.args, c.answers, c.tagKeys = nil, nil, nil, c.args[:0], c.answers[:0], c.tagKeys[:0]
 	c.read.calls.Put(c)
 }
 
 // Load implements engine.Source.
-func (c *call[O, A, R]) Load(ctx context.Context, items []int) error {
+func (c *call[A, R]) Load(ctx context.Context, items []int) error {
 	if c.batch != nil {
 		return c.batch.load(ctx, items, c.answers)
 	}
 	spec := &c.read.spec
-	value, err := spec.Load(ctx, c.next, c.args[0])
+	value, err := spec.Load(ctx, c.origin, c.args[0])
 	a := answer[R]{value: value, loaded: true, err: err}
 	var failure error
 	if err != nil {
@@ -122,7 +122,7 @@ func (c *call[O, A, R]) Load(ctx context.Context, items []int) error {
 }
 
 // Encode implements engine.Source.
-func (c *call[O, A, R]) Encode(ctx context.Context, item int) (engine.Answer, bool) {
+func (c *call[A, R]) Encode(ctx context.Context, item int) (engine.Answer, bool) {
 	a, spec := &c.answers[item], &c.read.spec
 	encoded := engine.Answer{Kind: a.kind}
 	if a.omitted {
@@ -150,7 +150,7 @@ func (c *call[O, A, R]) Encode(ctx context.Context, item int) (engine.Answer, bo
 }
 
 // Accept implements engine.Source.
-func (c *call[O, A, R]) Accept(item int, kind entry.Kind, payload string) bool {
+func (c *call[A, R]) Accept(item int, kind entry.Kind, payload string) bool {
 	a := &c.answers[item]
 	if *a = (answer[R]{kind: kind}); c.decode(a, payload) {
 		return true
@@ -159,7 +159,7 @@ func (c *call[O, A, R]) Accept(item int, kind entry.Kind, payload string) bool {
 	return false
 }
 
-func (c *call[O, A, R]) decode(a *answer[R], payload string) bool {
+func (c *call[A, R]) decode(a *answer[R], payload string) bool {
 	if a.kind == entry.Absent && payload == "" {
 		a.omitted = true
 		return true
@@ -177,14 +177,14 @@ func (c *call[O, A, R]) decode(a *answer[R], payload string) bool {
 }
 
 // Equal implements engine.Source. Equal answers may differ in their bytes, as maps do.
-func (c *call[O, A, R]) Equal(kind entry.Kind, a, b string) bool {
+func (c *call[A, R]) Equal(kind entry.Kind, a, b string) bool {
 	first, second := answer[R]{kind: kind}, answer[R]{kind: kind}
 	return a == b || c.decode(&first, a) && c.decode(&second, b) && reflect.DeepEqual(first, second)
 }
 
 // Fork implements engine.Source.
-func (c *call[O, A, R]) Fork(items []int, detach bool) engine.Source {
-	fork := &call[O, A, R]{read: c.read, cache: c.cache, next: c.next, scope: c.scope, answers: make([]answer[R], len(items))}
+func (c *call[A, R]) Fork(items []int, detach bool) engine.Source {
+	fork := &call[A, R]{read: c.read, cache: c.cache, origin: c.origin, scope: c.scope, answers: make([]answer[R], len(items))}
 	for _, item := range items {
 		args := c.args[item]
 		if detach {
@@ -199,7 +199,7 @@ func (c *call[O, A, R]) Fork(items []int, detach bool) engine.Source {
 }
 
 // Lister implements engine.Source.
-func (c *call[O, A, R]) Lister() engine.Lister { return c.read.lister(c.cache, c.next, c.scope) }
+func (c *call[A, R]) Lister() engine.Lister { return c.read.lister(c.origin, c.scope) }
 
 // kept is an answer in the local tier.
 type kept[R any] struct {
@@ -208,7 +208,7 @@ type kept[R any] struct {
 }
 
 // Snapshot implements engine.Source. An answer that cannot be copied is kept as one that no method owns.
-func (c *call[O, A, R]) Snapshot(item int) any {
+func (c *call[A, R]) Snapshot(item int) any {
 	a := &c.answers[item]
 	value, ok := c.copyOf(&a.value)
 	if !ok {
@@ -218,7 +218,7 @@ func (c *call[O, A, R]) Snapshot(item int) any {
 }
 
 // keptLocally returns the local tier's answer for key, or nil, and the caller's own copy of its value. A failed copy is a miss.
-func (c *call[O, A, R]) keptLocally(ctx context.Context, key []byte) (_ *answer[R], value R) {
+func (c *call[A, R]) keptLocally(ctx context.Context, key []byte) (_ *answer[R], value R) {
 	k, _ := c.request.Local(key).(*kept[R])
 	if k == nil || k.method != &c.read.method || k.answer.kind == entry.Absent && c.batch == nil {
 		return nil, value
@@ -235,7 +235,7 @@ func (c *call[O, A, R]) keptLocally(ctx context.Context, key []byte) (_ *answer[
 }
 
 // copyOf copies through a field, since a local variable would escape to the heap.
-func (c *call[O, A, R]) copyOf(src *R) (dst R, ok bool) {
+func (c *call[A, R]) copyOf(src *R) (dst R, ok bool) {
 	if c.read.spec.Copy == nil {
 		return *src, true
 	}

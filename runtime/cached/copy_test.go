@@ -14,9 +14,9 @@ import (
 func TestCallersOwnTheirCopiesWhenACodecFails(t *testing.T) {
 	var failure error
 	copies := 0
-	read := cached.NewRead(cached.ReadSpec[struct{}, struct{}, []byte]{
+	read := cached.NewRead(cached.ReadSpec[struct{}, []byte]{
 		Policy: cached.Policy{Name: "pkg.Repo.Blob", TTL: time.Minute, Local: time.Minute},
-		Load:   func(context.Context, struct{}, struct{}) ([]byte, error) { return []byte("row"), nil },
+		Load:   func(context.Context, cached.AnyOrigin, struct{}) ([]byte, error) { return []byte("row"), nil },
 		Encode: func(e *codec.Encoder, v *[]byte) { e.String(string(*v)) },
 		Decode: func(d *codec.Decoder, v *[]byte) { *v = []byte(d.String()) },
 		Copy: func(dst, src *[]byte) {
@@ -26,7 +26,7 @@ func TestCallersOwnTheirCopiesWhenACodecFails(t *testing.T) {
 	})
 	origin := cached.NewOrigin(struct{}{}, newCache(t, redistest.Addr(t)))
 	readAndSpoil := func() bool {
-		got, err := read.Get(t.Context(), origin, struct{}{})
+		got, err := read.Get(t.Context(), &origin, struct{}{})
 		if string(got) != "row" || err != nil {
 			t.Fatalf("got %q, %v", got, err)
 		}

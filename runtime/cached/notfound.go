@@ -22,7 +22,7 @@ type notFound struct {
 const maxSentinels = 63
 
 // classify returns the zero value for an error that is no not-found.
-func (r *Read[O, A, R]) classify(err error) (nf notFound) {
+func (r *Read[A, R]) classify(err error) (nf notFound) {
 	if r.spec.IsNotFound != nil && r.spec.IsNotFound(err) {
 		nf.matches = 1
 	}
@@ -45,11 +45,11 @@ func identical(err, sentinel error) bool {
 	return reflect.ValueOf(err).Comparable() && err == sentinel //nolint:errorlint // identity is the question
 }
 
-func (r *Read[O, A, R]) sentinels() []error {
+func (r *Read[A, R]) sentinels() []error {
 	return r.spec.NotFound[:min(len(r.spec.NotFound), maxSentinels)]
 }
 
-func (r *Read[O, A, R]) canRebuild(nf notFound) bool {
+func (r *Read[A, R]) canRebuild(nf notFound) bool {
 	if r.spec.Rebuild != nil && !nf.bare {
 		return true
 	}
@@ -57,7 +57,7 @@ func (r *Read[O, A, R]) canRebuild(nf notFound) bool {
 }
 
 // errorOf makes the origin's error again.
-func (r *Read[O, A, R]) errorOf(ctx context.Context, args A, nf notFound) error {
+func (r *Read[A, R]) errorOf(ctx context.Context, args A, nf notFound) error {
 	if nf.matches == 0 {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (r *Read[O, A, R]) errorOf(ctx context.Context, args A, nf notFound) error 
 }
 
 // missing is the error for a key that the Bloom filter refused. Without notfound=, the nil result says it.
-func (r *Read[O, A, R]) missing(ctx context.Context, args A) error {
+func (r *Read[A, R]) missing(ctx context.Context, args A) error {
 	switch {
 	case r.spec.Rebuild != nil:
 		return r.spec.Rebuild(ctx, args)

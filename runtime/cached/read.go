@@ -44,11 +44,11 @@ type Policy struct {
 	Scope                    Scope
 }
 
-// ReadSpec describes a method of the interface O that takes the arguments A and returns R. Only Encode and Decode are required, and Load
+// ReadSpec describes a method that takes the arguments A and returns R. Only Encode and Decode are required, and Load
 // for a getter.
-type ReadSpec[O, A, R any] struct {
+type ReadSpec[A, R any] struct {
 	Policy Policy
-	Load   func(ctx context.Context, next O, args A) (R, error)
+	Load   func(ctx context.Context, origin AnyOrigin, args A) (R, error)
 
 	Key        func(ctx context.Context, key *codec.Key, args A)
 	If         func(ctx context.Context, args A) bool
@@ -66,28 +66,28 @@ type ReadSpec[O, A, R any] struct {
 	Copy     func(dst, src *R)
 	CopyArgs func(dst, src *A)
 
-	Bloom *Bloom[O, A]
+	Bloom *Bloom[A]
 }
 
 // Bloom is the bloom options.
-type Bloom[O, A any] struct {
+type Bloom[A any] struct {
 	Size    int
 	FPP     float64
 	Rebuild time.Duration
-	List    func(ctx context.Context, next O, add func(A)) error
+	List    func(ctx context.Context, origin AnyOrigin, add func(A)) error
 }
 
 // Read is a cached method. It belongs to no cache.
-type Read[O, A, R any] struct {
-	spec   ReadSpec[O, A, R]
+type Read[A, R any] struct {
+	spec   ReadSpec[A, R]
 	method engine.Method
 	calls  sync.Pool
 }
 
 // NewRead prepares a method.
-func NewRead[O, A, R any](spec ReadSpec[O, A, R]) *Read[O, A, R] {
+func NewRead[A, R any](spec ReadSpec[A, R]) *Read[A, R] {
 	p := &spec.Policy
-	r := &Read[O, A, R]{spec: spec, method: engine.Method{
+	r := &Read[A, R]{spec: spec, method: engine.Method{
 		Name: p.Name, Stem: keys.Stem(stem.New(p.Name, p.Package)), Fingerprint: p.Fingerprint, Secret: p.Secret,
 		TTL: p.TTL, NullTTL: p.NullTTL, Stale: p.Stale, StaleIfError: p.StaleIfError, Local: p.Local, Jitter: p.Jitter,
 		Tagged: p.Grouped || spec.Tags != nil || spec.ResultTags != nil, ResultTagNames: p.ResultTagNames,
@@ -96,7 +96,7 @@ func NewRead[O, A, R any](spec ReadSpec[O, A, R]) *Read[O, A, R] {
 		r.method.Bloom = &engine.Bloom{Size: b.Size, FPP: b.FPP, Period: b.Rebuild}
 	}
 	r.method.Register()
-	r.calls.New = func() any { return &call[O, A, R]{read: r, request: engine.NewRequest()} }
+	r.calls.New = func() any { return &call[A, R]{read: r, request: engine.NewRequest()} }
 	if p.Local > 0 {
 		announceTags(p.TagNames, p.ResultTagNames)
 	}
@@ -104,20 +104,20 @@ func NewRead[O, A, R any](spec ReadSpec[O, A, R]) *Read[O, A, R] {
 }
 
 // Get is a get method.
-func (r *Read[O, A, R]) Get(ctx context.Context, origin Origin[O], args A) (R, error) {
-	return r.get(ctx, &origin, args, false)
+func (r *Read[A, R]) Get(ctx context.Context, origin AnyOrigin, args A) (R, error) {
+	return r.get(ctx, origin, args, false)
 }
 
-func (r *Read[O, A, R]) get(ctx context.Context, origin *Origin[O], args A, durable bool) (ret R, err error) {
+func (r *Read[A, R]) get(ctx context.Context, origin AnyOrigin, args A, durable bool) (ret R, err error) {
 	scope, err := resolve(ctx, r.spec.Policy.Scope)
 	if err != nil {
 		return ret, err
 	}
-	c := r.calls.Get().(*call[O, A, R])
+	c := r.calls.Get().(*call[A, R])
 	defer c.recycle()
 	if !c.begin(ctx, origin, r.method.Name, scope) || !c.allowed(ctx, args) {
 		c.request.Count(ctx, observe.Bypass, 1)
-		return r.spec.Load(ctx, origin.Next, args)
+		return r.spec.Load(ctx, origin, args)
 	}
 	key, ok := c.entryKey(ctx, args)
 	if ok {
@@ -127,14 +127,14 @@ func (r *Read[O, A, R]) get(ctx context.Context, origin *Origin[O], args A, dura
 	}
 	if !ok || !c.add(ctx, string(key), args) {
 		c.request.Count(ctx, observe.Uncacheable, 1)
-		return r.spec.Load(ctx, origin.Next, args)
+		return r.spec.Load(ctx, origin, args)
 	}
 
 	err = c.request.Run(ctx, engine.Mode{Durable: durable})
 	a := &c.answers[0]
 	switch {
 	case err != nil && !a.loaded && r.spec.Policy.NoError:
-		return r.spec.Load(ctx, origin.Next, args)
+		return r.spec.Load(ctx, origin, args)
 	case err != nil:
 		return a.value, err
 	case c.request.Refused(0):
@@ -146,22 +146,24 @@ func (r *Read[O, A, R]) get(ctx context.Context, origin *Origin[O], args A, dura
 }
 
 // RebuildBloom builds the method's Bloom filter now, on the caller's goroutine.
-func (r *Read[O, A, R]) RebuildBloom(ctx context.Context, origin Origin[O]) error {
+func (r *Read[A, R]) RebuildBloom(ctx context.Context, origin AnyOrigin) error {
 	scope, err := resolve(ctx, r.spec.Policy.Scope)
 	if err != nil {
 		return err
 	}
-	if origin.tx != nil || engine.InTx(ctx) {
+	bound := origin.bound()
+	if bound.tx != nil || engine.InTx(ctx) {
 		return errors.New("cachegen: a Bloom filter cannot be built inside a transaction, which does not see all committed rows")
 	}
-	return origin.cache.BuildFilter(ctx, &r.method, scope, r.lister(origin.cache, origin.Next, scope), true)
+	return bound.cache.BuildFilter(ctx, &r.method, scope, r.lister(origin, scope), true)
 }
 
-func (r *Read[O, A, R]) lister(cache engine.Engine, next O, scope keys.Scope) engine.Lister {
+func (r *Read[A, R]) lister(origin AnyOrigin, scope keys.Scope) engine.Lister {
+	space := origin.bound().cache.Space()
 	return func(ctx context.Context, add func([]byte)) error {
 		var scratch keyScratch
-		return r.spec.Bloom.List(ctx, next, func(args A) {
-			if key, ok := r.entryKey(ctx, &scratch, cache.Space(), scope, args); ok {
+		return r.spec.Bloom.List(ctx, origin, func(args A) {
+			if key, ok := r.entryKey(ctx, &scratch, space, scope, args); ok {
 				add(key)
 			}
 		})
@@ -175,7 +177,7 @@ type keyScratch struct {
 }
 
 // entryKey returns the key for args in scratch's memory, or false if args cannot be a key. Such a call is never cached.
-func (r *Read[O, A, R]) entryKey(ctx context.Context, scratch *keyScratch, space keys.Space, scope keys.Scope, args A) ([]byte, bool) {
+func (r *Read[A, R]) entryKey(ctx context.Context, scratch *keyScratch, space keys.Space, scope keys.Scope, args A) ([]byte, bool) {
 	scratch.args.Reset()
 	if r.spec.Key != nil {
 		r.spec.Key(ctx, &scratch.args, args)
@@ -187,7 +189,7 @@ func (r *Read[O, A, R]) entryKey(ctx context.Context, scratch *keyScratch, space
 	return scratch.key, true
 }
 
-func (r *Read[O, A, R]) copyArgs(args A) A {
+func (r *Read[A, R]) copyArgs(args A) A {
 	if r.spec.CopyArgs == nil {
 		return args
 	}

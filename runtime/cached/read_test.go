@@ -18,13 +18,13 @@ import (
 
 type (
 	origin = func(id int64) (string, error)
-	spec   = cached.ReadSpec[origin, int64, string]
+	spec   = cached.ReadSpec[int64, string]
 )
 
-func newRead(change func(*spec)) *cached.Read[origin, int64, string] {
+func newRead(change func(*spec)) *cached.Read[int64, string] {
 	s := spec{
 		Policy: cached.Policy{Name: "pkg.Repo.Get", TTL: time.Minute, NullTTL: time.Minute},
-		Load:   func(_ context.Context, next origin, id int64) (string, error) { return next(id) },
+		Load:   cached.Loader(func(_ context.Context, next origin, id int64) (string, error) { return next(id) }),
 		Key:    func(_ context.Context, key *codec.Key, id int64) { key.Int(id) },
 		Encode: func(e *codec.Encoder, s *string) { e.String(*s) },
 		Decode: func(d *codec.Decoder, s *string) { *s = d.String() },
@@ -45,7 +45,7 @@ func newCache(t *testing.T, addr string) *runtime.Cache {
 func TestBuildsWithDifferentResultsShareARedis(t *testing.T) {
 	addr, row := redistest.Addr(t), "first"
 	type build struct {
-		read   *cached.Read[origin, int64, string]
+		read   *cached.Read[int64, string]
 		origin cached.Origin[origin]
 	}
 	builds := make(map[string]build)
@@ -59,7 +59,7 @@ func TestBuildsWithDifferentResultsShareARedis(t *testing.T) {
 	for _, step := range [][2]string{{"old", "new"}, {"new", "old"}, {"old", "old"}, {"new", "new"}} {
 		reader, writer := builds[step[0]], builds[step[1]]
 		for range 2 {
-			if got, err := reader.read.Get(t.Context(), reader.origin, 1); err != nil || got != step[0]+" "+row {
+			if got, err := reader.read.Get(t.Context(), &reader.origin, 1); err != nil || got != step[0]+" "+row {
 				t.Fatalf("the %s build read %q, %v, for the row %q", step[0], got, err, row)
 			}
 			row += "!"
@@ -67,10 +67,10 @@ func TestBuildsWithDifferentResultsShareARedis(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if _, err := reader.read.Get(t.Context(), reader.origin, 1); err != nil {
+		if _, err := reader.read.Get(t.Context(), &reader.origin, 1); err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := writer.read.Get(t.Context(), writer.origin, 1); got != step[1]+" "+row {
+		if got, _ := writer.read.Get(t.Context(), &writer.origin, 1); got != step[1]+" "+row {
 			t.Fatalf("the %s build read %q", step[1], got)
 		}
 	}
@@ -84,11 +84,11 @@ func TestFilterSurvivesADeployThatChangesItsSize(t *testing.T) {
 		}
 		return "", nil
 	}, newCache(t, redistest.Addr(t)))
-	var builds []*cached.Read[origin, int64, string]
+	var builds []*cached.Read[int64, string]
 	for _, size := range []int{1000, 50_000} {
 		builds = append(builds, newRead(func(s *spec) {
 			s.NotFound = []error{fs.ErrNotExist}
-			s.Bloom = &cached.Bloom[origin, int64]{Size: size, FPP: 0.01, Rebuild: time.Hour, List: func(_ context.Context, _ origin, add func(int64)) error {
+			s.Bloom = &cached.Bloom[int64]{Size: size, FPP: 0.01, Rebuild: time.Hour, List: func(_ context.Context, _ cached.AnyOrigin, add func(int64)) error {
 				for id := range rows {
 					add(id)
 				}
@@ -98,12 +98,12 @@ func TestFilterSurvivesADeployThatChangesItsSize(t *testing.T) {
 	}
 	for i, builder := range builds {
 		other, id := builds[1-i], int64(10+i)
-		err := builder.RebuildBloom(t.Context(), next)
+		err := builder.RebuildBloom(t.Context(), &next)
 		rows[id] = true
 		err = errors.Join(err, next.Evict(t.Context(), cached.Write{Targets: func(t *cached.Targets) { other.Evict(t, id) }}))
-		_, written := builder.Get(t.Context(), next, id)
-		_, listed := other.Get(t.Context(), next, 1)
-		_, missing := other.Get(t.Context(), next, 99)
+		_, written := builder.Get(t.Context(), &next, id)
+		_, listed := other.Get(t.Context(), &next, 1)
+		_, missing := other.Get(t.Context(), &next, 99)
 		if err := errors.Join(err, written, listed); err != nil || !errors.Is(missing, fs.ErrNotExist) {
 			t.Errorf("with the filter of build %d: %v; for a missing id: %v", i, err, missing)
 		}
@@ -148,7 +148,7 @@ func TestCachedNotFoundIsLikeTheOrigins(t *testing.T) {
 					err == fs.ErrInvalid) //nolint:errorlint // == must hold where it did for the origin's
 			}
 			for range 2 {
-				if got, want := describe(read.Get(t.Context(), next, 7)), describe("a default", c.err); got != want {
+				if got, want := describe(read.Get(t.Context(), &next, 7)), describe("a default", c.err); got != want {
 					t.Errorf("got %s, want %s", got, want)
 				}
 			}
@@ -164,7 +164,7 @@ func TestMethodWithoutAnErrorIsAnsweredDespiteItsContext(t *testing.T) {
 	next := cached.NewOrigin(func(int64) (string, error) { return "row", nil }, newCache(t, redistest.Addr(t)))
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got, _ := read.Get(cancelled, next, 1); got != "row" {
+	if got, _ := read.Get(cancelled, &next, 1); got != "row" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -49,7 +49,7 @@ func (t *Targets) flush() {
 func (t *Targets) add(target evictor.Target) { t.plan.Targets = append(t.plan.Targets, target) }
 
 // Evict is the target Getter(args).
-func (r *Read[O, A, R]) Evict(t *Targets, args A) {
+func (r *Read[A, R]) Evict(t *Targets, args A) {
 	key, ok := r.entryKey(t.ctx, &t.scratch, t.cache.Space(), t.scope, args)
 	if !ok {
 		return
@@ -61,7 +61,7 @@ func (r *Read[O, A, R]) Evict(t *Targets, args A) {
 }
 
 // EvictAll is the bare target Getter. It cannot say which rows are new, so a Bloom filter goes too.
-func (r *Read[O, A, R]) EvictAll(t *Targets) {
+func (r *Read[A, R]) EvictAll(t *Targets) {
 	t.add(evictor.Target{Key: t.cache.Space().Group(r.method.Stem, t.scope), Announce: r.method.Local > 0})
 	if r.method.Bloom != nil {
 		t.add(t.cache.FilterTarget(&r.method, t.scope, nil))
@@ -70,13 +70,13 @@ func (r *Read[O, A, R]) EvictAll(t *Targets) {
 
 // Put is the target of a put directive. It refills by an ordinary read, whose fence orders it against other writers; storing the
 // writer's own row could leave the older of two.
-func (r *Read[O, A, R]) Put(t *Targets, origin Origin[O], args A) {
+func (r *Read[A, R]) Put(t *Targets, origin AnyOrigin, args A) {
 	r.Evict(t, args)
 	if !t.returned {
 		return
 	}
-	outside, args := Origin[O]{Next: origin.root, cache: origin.cache}, r.copyArgs(args)
+	outside, args := origin.outsideTx(), r.copyArgs(args)
 	t.plan.Refills = append(t.plan.Refills, func(ctx context.Context) {
-		_, _ = r.get(ctx, &outside, args, true) // the write has succeeded, whatever becomes of this
+		_, _ = r.get(ctx, outside, args, true) // the write has succeeded, whatever becomes of this
 	})
 }

@@ -29,10 +29,10 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 // Row caches its result for 1m, and a missing row for 12s. This process keeps a
 // copy for 1s.
 func (c *CachedStore) Row(ctx context.Context, id int64) (*Row, error) {
-	return storeRow.Get(ctx, c.origin, id)
+	return storeRow.Get(ctx, &c.origin, id)
 }
 
-var storeRow = cached.NewRead(cached.ReadSpec[Store, int64, *Row]{
+var storeRow = cached.NewRead(cached.ReadSpec[int64, *Row]{
 	Policy: cached.Policy{
 		Name:        "values.Store.Row",
 		Package:     "github.com/cachegen/cachegen/testdata/values",
@@ -42,9 +42,9 @@ var storeRow = cached.NewRead(cached.ReadSpec[Store, int64, *Row]{
 		Local:       time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*Row, error) {
 		return next.Row(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -56,10 +56,10 @@ var storeRow = cached.NewRead(cached.ReadSpec[Store, int64, *Row]{
 
 // Rows caches its result for 1m. This process keeps a copy for 1s.
 func (c *CachedStore) Rows(ctx context.Context, like []*Row) ([]*Row, error) {
-	return storeRows.Get(ctx, c.origin, like)
+	return storeRows.Get(ctx, &c.origin, like)
 }
 
-var storeRows = cached.NewRead(cached.ReadSpec[Store, []*Row, []*Row]{
+var storeRows = cached.NewRead(cached.ReadSpec[[]*Row, []*Row]{
 	Policy: cached.Policy{
 		Name:        "values.Store.Rows",
 		Package:     "github.com/cachegen/cachegen/testdata/values",
@@ -68,9 +68,9 @@ var storeRows = cached.NewRead(cached.ReadSpec[Store, []*Row, []*Row]{
 		Local:       time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, like []*Row) ([]*Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, like []*Row) ([]*Row, error) {
 		return next.Rows(ctx, like)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, like []*Row) {
 		keyRowPtrSlice(key, like)
 	},
@@ -81,10 +81,10 @@ var storeRows = cached.NewRead(cached.ReadSpec[Store, []*Row, []*Row]{
 
 // Document caches its result for 1m. This process keeps a copy for 1s.
 func (c *CachedStore) Document(ctx context.Context, like Document) (Document, error) {
-	return storeDocument.Get(ctx, c.origin, like)
+	return storeDocument.Get(ctx, &c.origin, like)
 }
 
-var storeDocument = cached.NewRead(cached.ReadSpec[Store, Document, Document]{
+var storeDocument = cached.NewRead(cached.ReadSpec[Document, Document]{
 	Policy: cached.Policy{
 		Name:        "values.Store.Document",
 		Package:     "github.com/cachegen/cachegen/testdata/values",
@@ -93,9 +93,9 @@ var storeDocument = cached.NewRead(cached.ReadSpec[Store, Document, Document]{
 		Local:       time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, like Document) (Document, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, like Document) (Document, error) {
 		return next.Document(ctx, like)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, like Document) {
 		keyDocument(key, like)
 	},

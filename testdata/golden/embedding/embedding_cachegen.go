@@ -32,10 +32,10 @@ func NewCachedTimes(next Times, cache *runtime.Cache) *CachedTimes {
 // Find caches its result for 10m, and a missing row for 1m. Entries are tagged
 // record(text.ToUpper(code)).
 func (c *CachedTimes) Find(ctx context.Context, code string) (time.Time, error) {
-	return timesFind.Get(ctx, c.origin, code)
+	return timesFind.Get(ctx, &c.origin, code)
 }
 
-var timesFind = cached.NewRead(cached.ReadSpec[Times, string, time.Time]{
+var timesFind = cached.NewRead(cached.ReadSpec[string, time.Time]{
 	Policy: cached.Policy{
 		Name:        "embedding.Times.Find",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -45,9 +45,9 @@ var timesFind = cached.NewRead(cached.ReadSpec[Times, string, time.Time]{
 		Jitter:      0.1,
 		TagNames:    []string{"record"},
 	},
-	Load: func(ctx context.Context, next Times, code string) (time.Time, error) {
+	Load: cached.Loader(func(ctx context.Context, next Times, code string) (time.Time, error) {
 		return next.Find(ctx, code)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, code string) {
 		key.String(strings.ToUpper(code))
 	},
@@ -85,11 +85,11 @@ func (c *CachedTimes) Store(ctx context.Context, code string, value time.Time) e
 // Count caches its result for 10m.
 func (c *CachedTimes) Count() int {
 	ctx := context.Background()
-	ret, _ := timesCount.Get(ctx, c.origin, struct{}{})
+	ret, _ := timesCount.Get(ctx, &c.origin, struct{}{})
 	return ret
 }
 
-var timesCount = cached.NewRead(cached.ReadSpec[Times, struct{}, int]{
+var timesCount = cached.NewRead(cached.ReadSpec[struct{}, int]{
 	Policy: cached.Policy{
 		Name:        "embedding.Times.Count",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -98,9 +98,9 @@ var timesCount = cached.NewRead(cached.ReadSpec[Times, struct{}, int]{
 		Jitter:      0.1,
 		NoError:     true,
 	},
-	Load: func(_ context.Context, next Times, _ struct{}) (int, error) {
+	Load: cached.Loader(func(_ context.Context, next Times, _ struct{}) (int, error) {
 		return next.Count(), nil
-	},
+	}),
 	Encode: encodeInt,
 	Decode: decodeInt,
 })
@@ -154,10 +154,10 @@ func NewCachedDefined(next Defined, cache *runtime.Cache) *CachedDefined {
 // Find caches its result for 2h, and a missing row for 1m. Entries are tagged
 // record(text.ToUpper(code)) and all.
 func (c *CachedDefined) Find(ctx context.Context, code string) (string, error) {
-	return definedFind.Get(ctx, c.origin, code)
+	return definedFind.Get(ctx, &c.origin, code)
 }
 
-var definedFind = cached.NewRead(cached.ReadSpec[Defined, string, string]{
+var definedFind = cached.NewRead(cached.ReadSpec[string, string]{
 	Policy: cached.Policy{
 		Name:        "embedding.Defined.Find",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -167,9 +167,9 @@ var definedFind = cached.NewRead(cached.ReadSpec[Defined, string, string]{
 		Jitter:      0.1,
 		TagNames:    []string{"all", "record"},
 	},
-	Load: func(ctx context.Context, next Defined, code string) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Defined, code string) (string, error) {
 		return next.Find(ctx, code)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, code string) {
 		key.String(strings.ToUpper(code))
 	},
@@ -184,10 +184,10 @@ var definedFind = cached.NewRead(cached.ReadSpec[Defined, string, string]{
 
 // Audit caches its result for 2h. Entries are tagged all.
 func (c *CachedDefined) Audit(ctx context.Context, extra any) (base.Audit, error) {
-	return definedAudit.Get(ctx, c.origin, extra)
+	return definedAudit.Get(ctx, &c.origin, extra)
 }
 
-var definedAudit = cached.NewRead(cached.ReadSpec[Defined, any, base.Audit]{
+var definedAudit = cached.NewRead(cached.ReadSpec[any, base.Audit]{
 	Policy: cached.Policy{
 		Name:        "embedding.Defined.Audit",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -196,9 +196,9 @@ var definedAudit = cached.NewRead(cached.ReadSpec[Defined, any, base.Audit]{
 		Jitter:      0.1,
 		TagNames:    []string{"all"},
 	},
-	Load: func(ctx context.Context, next Defined, extra any) (base.Audit, error) {
+	Load: cached.Loader(func(ctx context.Context, next Defined, extra any) (base.Audit, error) {
 		return next.Audit(ctx, extra)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, extra any) {
 		key.Any(extra)
 	},
@@ -273,10 +273,10 @@ func NewCachedOuter(next Outer, cache *runtime.Cache) *CachedOuter {
 // Find caches its result for 2h, and a missing row for 1m. Entries are tagged
 // record(text.ToUpper(code)) and all.
 func (c *CachedOuter) Find(ctx context.Context, code string) (string, error) {
-	return outerFind.Get(ctx, c.origin, code)
+	return outerFind.Get(ctx, &c.origin, code)
 }
 
-var outerFind = cached.NewRead(cached.ReadSpec[Outer, string, string]{
+var outerFind = cached.NewRead(cached.ReadSpec[string, string]{
 	Policy: cached.Policy{
 		Name:        "embedding.Outer.Find",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -286,9 +286,9 @@ var outerFind = cached.NewRead(cached.ReadSpec[Outer, string, string]{
 		Jitter:      0.1,
 		TagNames:    []string{"all", "record"},
 	},
-	Load: func(ctx context.Context, next Outer, code string) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Outer, code string) (string, error) {
 		return next.Find(ctx, code)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, code string) {
 		key.String(strings.ToUpper(code))
 	},
@@ -303,10 +303,10 @@ var outerFind = cached.NewRead(cached.ReadSpec[Outer, string, string]{
 
 // Audit caches its result for 2h. Entries are tagged all.
 func (c *CachedOuter) Audit(ctx context.Context, extra any) (base.Audit, error) {
-	return outerAudit.Get(ctx, c.origin, extra)
+	return outerAudit.Get(ctx, &c.origin, extra)
 }
 
-var outerAudit = cached.NewRead(cached.ReadSpec[Outer, any, base.Audit]{
+var outerAudit = cached.NewRead(cached.ReadSpec[any, base.Audit]{
 	Policy: cached.Policy{
 		Name:        "embedding.Outer.Audit",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -315,9 +315,9 @@ var outerAudit = cached.NewRead(cached.ReadSpec[Outer, any, base.Audit]{
 		Jitter:      0.1,
 		TagNames:    []string{"all"},
 	},
-	Load: func(ctx context.Context, next Outer, extra any) (base.Audit, error) {
+	Load: cached.Loader(func(ctx context.Context, next Outer, extra any) (base.Audit, error) {
 		return next.Audit(ctx, extra)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, extra any) {
 		key.Any(extra)
 	},
@@ -336,11 +336,11 @@ func (c *CachedOuter) Close() error {
 // Own caches its result for 3h.
 func (c *CachedOuter) Own() string {
 	ctx := context.Background()
-	ret, _ := outerOwn.Get(ctx, c.origin, struct{}{})
+	ret, _ := outerOwn.Get(ctx, &c.origin, struct{}{})
 	return ret
 }
 
-var outerOwn = cached.NewRead(cached.ReadSpec[Outer, struct{}, string]{
+var outerOwn = cached.NewRead(cached.ReadSpec[struct{}, string]{
 	Policy: cached.Policy{
 		Name:        "embedding.Outer.Own",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
@@ -349,9 +349,9 @@ var outerOwn = cached.NewRead(cached.ReadSpec[Outer, struct{}, string]{
 		Jitter:      0.1,
 		NoError:     true,
 	},
-	Load: func(_ context.Context, next Outer, _ struct{}) (string, error) {
+	Load: cached.Loader(func(_ context.Context, next Outer, _ struct{}) (string, error) {
 		return next.Own(), nil
-	},
+	}),
 	Encode: encodeString,
 	Decode: decodeString,
 })

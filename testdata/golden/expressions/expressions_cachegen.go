@@ -30,10 +30,10 @@ func NewCachedDocs(next Docs, cache *runtime.Cache) *CachedDocs {
 // doc(id), user(ret.Editor), doc(ret.ParentID) and
 // member(each(ret.Members).Org, each(ret.Members).ID).
 func (c *CachedDocs) Get(ctx context.Context, id int64) (*Doc, error) {
-	return docsGet.Get(ctx, c.origin, id)
+	return docsGet.Get(ctx, &c.origin, id)
 }
 
-var docsGet = cached.NewRead(cached.ReadSpec[Docs, int64, *Doc]{
+var docsGet = cached.NewRead(cached.ReadSpec[int64, *Doc]{
 	Policy: cached.Policy{
 		Name:           "expressions.Docs.Get",
 		Package:        "github.com/cachegen/cachegen/testdata/golden/expressions",
@@ -44,9 +44,9 @@ var docsGet = cached.NewRead(cached.ReadSpec[Docs, int64, *Doc]{
 		TagNames:       []string{"doc"},
 		ResultTagNames: []string{"doc", "member", "user"},
 	},
-	Load: func(ctx context.Context, next Docs, id int64) (*Doc, error) {
+	Load: cached.Loader(func(ctx context.Context, next Docs, id int64) (*Doc, error) {
 		return next.Get(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -78,10 +78,10 @@ var docsGet = cached.NewRead(cached.ReadSpec[Docs, int64, *Doc]{
 // Search caches its result for 1m, if f == nil || f.Limit < 100. Entries are
 // tagged user(f.Owner.ID).
 func (c *CachedDocs) Search(ctx context.Context, f *Filter) ([]int64, error) {
-	return docsSearch.Get(ctx, c.origin, f)
+	return docsSearch.Get(ctx, &c.origin, f)
 }
 
-var docsSearch = cached.NewRead(cached.ReadSpec[Docs, *Filter, []int64]{
+var docsSearch = cached.NewRead(cached.ReadSpec[*Filter, []int64]{
 	Policy: cached.Policy{
 		Name:        "expressions.Docs.Search",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
@@ -90,9 +90,9 @@ var docsSearch = cached.NewRead(cached.ReadSpec[Docs, *Filter, []int64]{
 		Jitter:      0.1,
 		TagNames:    []string{"user"},
 	},
-	Load: func(ctx context.Context, next Docs, f *Filter) ([]int64, error) {
+	Load: cached.Loader(func(ctx context.Context, next Docs, f *Filter) ([]int64, error) {
 		return next.Search(ctx, f)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, f *Filter) {
 		keyFilterPtr(key, f)
 	},
@@ -111,7 +111,7 @@ var docsSearch = cached.NewRead(cached.ReadSpec[Docs, *Filter, []int64]{
 // Owned caches its result for 1m, if !fresh.
 func (c *CachedDocs) Owned(ctx context.Context, f *Filter, fresh bool) (int, error) {
 	args := docsOwnedArgs{f: f, fresh: fresh}
-	return docsOwned.Get(ctx, c.origin, args)
+	return docsOwned.Get(ctx, &c.origin, args)
 }
 
 type docsOwnedArgs struct {
@@ -119,7 +119,7 @@ type docsOwnedArgs struct {
 	fresh bool
 }
 
-var docsOwned = cached.NewRead(cached.ReadSpec[Docs, docsOwnedArgs, int]{
+var docsOwned = cached.NewRead(cached.ReadSpec[docsOwnedArgs, int]{
 	Policy: cached.Policy{
 		Name:        "expressions.Docs.Owned",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
@@ -127,9 +127,9 @@ var docsOwned = cached.NewRead(cached.ReadSpec[Docs, docsOwnedArgs, int]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Docs, args docsOwnedArgs) (int, error) {
+	Load: cached.Loader(func(ctx context.Context, next Docs, args docsOwnedArgs) (int, error) {
 		return next.Owned(ctx, args.f, args.fresh)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args docsOwnedArgs) {
 		if args.f != nil && args.f.Owner != nil {
 			key.Int(args.f.Owner.ID)
@@ -147,7 +147,7 @@ var docsOwned = cached.NewRead(cached.ReadSpec[Docs, docsOwnedArgs, int]{
 // Sum caches its result for 1m.
 func (c *CachedDocs) Sum(ctx context.Context, f *Filter, offset int) (int, error) {
 	args := docsSumArgs{f: f, offset: offset}
-	return docsSum.Get(ctx, c.origin, args)
+	return docsSum.Get(ctx, &c.origin, args)
 }
 
 type docsSumArgs struct {
@@ -155,7 +155,7 @@ type docsSumArgs struct {
 	offset int
 }
 
-var docsSum = cached.NewRead(cached.ReadSpec[Docs, docsSumArgs, int]{
+var docsSum = cached.NewRead(cached.ReadSpec[docsSumArgs, int]{
 	Policy: cached.Policy{
 		Name:        "expressions.Docs.Sum",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
@@ -163,9 +163,9 @@ var docsSum = cached.NewRead(cached.ReadSpec[Docs, docsSumArgs, int]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Docs, args docsSumArgs) (int, error) {
+	Load: cached.Loader(func(ctx context.Context, next Docs, args docsSumArgs) (int, error) {
 		return next.Sum(ctx, args.f, args.offset)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args docsSumArgs) {
 		if args.f != nil {
 			key.Int(int64(args.f.Limit + args.offset))
@@ -182,10 +182,10 @@ var docsSum = cached.NewRead(cached.ReadSpec[Docs, docsSumArgs, int]{
 
 // Title caches its result for 1m.
 func (c *CachedDocs) Title(ctx context.Context, id int64) (string, error) {
-	return docsTitle.Get(ctx, c.origin, id)
+	return docsTitle.Get(ctx, &c.origin, id)
 }
 
-var docsTitle = cached.NewRead(cached.ReadSpec[Docs, int64, string]{
+var docsTitle = cached.NewRead(cached.ReadSpec[int64, string]{
 	Policy: cached.Policy{
 		Name:        "expressions.Docs.Title",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
@@ -194,9 +194,9 @@ var docsTitle = cached.NewRead(cached.ReadSpec[Docs, int64, string]{
 		Jitter:      0.1,
 		Grouped:     true,
 	},
-	Load: func(ctx context.Context, next Docs, id int64) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Docs, id int64) (string, error) {
 		return next.Title(ctx, id)
-	},
+	}),
 	Key: func(ctx context.Context, key *codec.Key, id int64) {
 		key.String(language(ctx))
 		key.Int(id)
@@ -207,10 +207,10 @@ var docsTitle = cached.NewRead(cached.ReadSpec[Docs, int64, string]{
 
 // Watched caches its result for 1m. Entries are tagged user(each(users)).
 func (c *CachedDocs) Watched(ctx context.Context, users map[UserID]bool) (int, error) {
-	return docsWatched.Get(ctx, c.origin, users)
+	return docsWatched.Get(ctx, &c.origin, users)
 }
 
-var docsWatched = cached.NewRead(cached.ReadSpec[Docs, map[UserID]bool, int]{
+var docsWatched = cached.NewRead(cached.ReadSpec[map[UserID]bool, int]{
 	Policy: cached.Policy{
 		Name:        "expressions.Docs.Watched",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
@@ -219,9 +219,9 @@ var docsWatched = cached.NewRead(cached.ReadSpec[Docs, map[UserID]bool, int]{
 		Jitter:      0.1,
 		TagNames:    []string{"user"},
 	},
-	Load: func(ctx context.Context, next Docs, users map[UserID]bool) (int, error) {
+	Load: cached.Loader(func(ctx context.Context, next Docs, users map[UserID]bool) (int, error) {
 		return next.Watched(ctx, users)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, users map[UserID]bool) {
 		keyBoolByUserID(key, users)
 	},

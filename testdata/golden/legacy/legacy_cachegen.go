@@ -30,10 +30,10 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 
 // Name caches its result for 1m.
 func (c *CachedStore) Name(ctx context.Context, id int64) (string, error) {
-	return storeName.Get(ctx, c.origin, id)
+	return storeName.Get(ctx, &c.origin, id)
 }
 
-var storeName = cached.NewRead(cached.ReadSpec[Store, int64, string]{
+var storeName = cached.NewRead(cached.ReadSpec[int64, string]{
 	Policy: cached.Policy{
 		Name:        "legacy.Store.Name",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
@@ -41,9 +41,9 @@ var storeName = cached.NewRead(cached.ReadSpec[Store, int64, string]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (string, error) {
 		return next.Name(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -107,7 +107,7 @@ func NewCachedIssues(next Issues, cache *runtime.Cache) *CachedIssues {
 // issue(id).
 func (c *CachedIssues) Get(ctx context.Context, id int64, orgID int64) (*Issue, error) {
 	args := issuesGetArgs{id: id, orgID: orgID}
-	return issuesGet.Get(ctx, c.origin, args)
+	return issuesGet.Get(ctx, &c.origin, args)
 }
 
 type issuesGetArgs struct {
@@ -115,7 +115,7 @@ type issuesGetArgs struct {
 	orgID int64
 }
 
-var issuesGet = cached.NewRead(cached.ReadSpec[Issues, issuesGetArgs, *Issue]{
+var issuesGet = cached.NewRead(cached.ReadSpec[issuesGetArgs, *Issue]{
 	Policy: cached.Policy{
 		Name:        "legacy.Issues.Get",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
@@ -125,9 +125,9 @@ var issuesGet = cached.NewRead(cached.ReadSpec[Issues, issuesGetArgs, *Issue]{
 		Jitter:      0.1,
 		TagNames:    []string{"issue"},
 	},
-	Load: func(ctx context.Context, next Issues, args issuesGetArgs) (*Issue, error) {
+	Load: cached.Loader(func(ctx context.Context, next Issues, args issuesGetArgs) (*Issue, error) {
 		return next.Get(ctx, args.id, args.orgID)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args issuesGetArgs) {
 		key.Int(args.id)
 		key.Int(args.orgID)
@@ -143,7 +143,7 @@ var issuesGet = cached.NewRead(cached.ReadSpec[Issues, issuesGetArgs, *Issue]{
 // GetMany shares the entries of Get. The origin is asked only for the ids that
 // are missing.
 func (c *CachedIssues) GetMany(ctx context.Context, tenant int64, ids []int64) ([]*Issue, error) {
-	batch := cached.Batch[Issues, issuesGetArgs, *Issue, int64]{
+	batch := cached.Batch[issuesGetArgs, *Issue, int64]{
 		Name: "legacy.Issues.GetMany",
 		Read: issuesGet,
 		Args: func(id int64) issuesGetArgs { return issuesGetArgs{id: id, orgID: tenant} },
@@ -152,13 +152,13 @@ func (c *CachedIssues) GetMany(ctx context.Context, tenant int64, ids []int64) (
 	load := func(ctx context.Context, ids []int64) ([]*Issue, error) {
 		return c.origin.Next.GetMany(ctx, tenant, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // Backlog caches its result for 1m. Entries are tagged backlog(project) and
 // issue(each(open)).
 func (c *CachedIssues) Backlog(ctx context.Context, project int64) (int, []int64, error) {
-	result, err := issuesBacklog.Get(ctx, c.origin, project)
+	result, err := issuesBacklog.Get(ctx, &c.origin, project)
 	return result.ret, result.ret2, err
 }
 
@@ -167,7 +167,7 @@ type issuesBacklogResult struct {
 	ret2 []int64
 }
 
-var issuesBacklog = cached.NewRead(cached.ReadSpec[Issues, int64, issuesBacklogResult]{
+var issuesBacklog = cached.NewRead(cached.ReadSpec[int64, issuesBacklogResult]{
 	Policy: cached.Policy{
 		Name:           "legacy.Issues.Backlog",
 		Package:        "github.com/cachegen/cachegen/testdata/golden/legacy",
@@ -177,10 +177,10 @@ var issuesBacklog = cached.NewRead(cached.ReadSpec[Issues, int64, issuesBacklogR
 		TagNames:       []string{"backlog"},
 		ResultTagNames: []string{"issue"},
 	},
-	Load: func(ctx context.Context, next Issues, project int64) (result issuesBacklogResult, err error) {
+	Load: cached.Loader(func(ctx context.Context, next Issues, project int64) (result issuesBacklogResult, err error) {
 		result.ret, result.ret2, err = next.Backlog(ctx, project)
 		return result, err
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, project int64) {
 		key.Int(project)
 	},
@@ -331,7 +331,7 @@ func (c *CachedLabels) Named(names ...string) map[string]foreign.Label {
 	if !(len(names) < 3) {
 		ctx = runtime.Bypass(ctx)
 	}
-	batch := cached.Batch[Labels, string, foreign.Label, string]{
+	batch := cached.Batch[string, foreign.Label, string]{
 		Name: "legacy.Labels.Named",
 		Read: labelsNamed,
 		Args: func(id string) string { return id },
@@ -339,11 +339,11 @@ func (c *CachedLabels) Named(names ...string) map[string]foreign.Label {
 	load := func(_ context.Context, names []string) (map[string]foreign.Label, error) {
 		return c.origin.Next.Named(names...), nil
 	}
-	ret, _ := cached.Map(ctx, c.origin, batch, names, load)
+	ret, _ := cached.Map(ctx, &c.origin, batch, names, load)
 	return ret
 }
 
-var labelsNamed = cached.NewRead(cached.ReadSpec[Labels, string, foreign.Label]{
+var labelsNamed = cached.NewRead(cached.ReadSpec[string, foreign.Label]{
 	Policy: cached.Policy{
 		Name:        "legacy.Labels.Named",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",

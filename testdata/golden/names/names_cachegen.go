@@ -34,7 +34,7 @@ func NewCachedNames(next2 Names, cache2 *cachegenruntime.Cache) *CachedNames {
 // Imports caches its result for 1m, and a missing row for 12s.
 func (c *CachedNames) Imports(ctx context.Context, header http.Header, route nameshttp.Route) (core.Pod, error) {
 	args := namesImportsArgs{header: header, route: route}
-	return namesImports2.Get(ctx, c.origin, args)
+	return namesImports2.Get(ctx, &c.origin, args)
 }
 
 type namesImportsArgs struct {
@@ -42,7 +42,7 @@ type namesImportsArgs struct {
 	route  nameshttp.Route
 }
 
-var namesImports2 = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesImportsArgs, core.Pod]{
+var namesImports2 = runtimecached.NewRead(runtimecached.ReadSpec[namesImportsArgs, core.Pod]{
 	Policy: runtimecached.Policy{
 		Name:        "http.Names.Imports",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
@@ -51,9 +51,9 @@ var namesImports2 = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesImp
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next2 Names, args namesImportsArgs) (core.Pod, error) {
+	Load: runtimecached.Loader(func(ctx context.Context, next2 Names, args namesImportsArgs) (core.Pod, error) {
 		return next2.Imports(ctx, args.header, args.route)
-	},
+	}),
 	Key: func(_ context.Context, key *runtimecodec.Key, args namesImportsArgs) {
 		keyHeader(key, args.header)
 		keyRoute(key, args.route)
@@ -76,7 +76,7 @@ func (c *CachedNames) Locals(ctx2 context.Context, contextArg string, timeArg st
 		ctx:     ctx,
 		tags:    tags,
 	}
-	result, err2 := namesLocals.Get(ctx2, c.origin, args2)
+	result, err2 := namesLocals.Get(ctx2, &c.origin, args2)
 	return result.ret, result.ret2, err2
 }
 
@@ -96,7 +96,7 @@ type namesLocalsResult struct {
 	ret2 string
 }
 
-var namesLocals = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesLocalsArgs, namesLocalsResult]{
+var namesLocals = runtimecached.NewRead(runtimecached.ReadSpec[namesLocalsArgs, namesLocalsResult]{
 	Policy: runtimecached.Policy{
 		Name:        "http.Names.Locals",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
@@ -106,10 +106,10 @@ var namesLocals = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesLocal
 		Jitter:      0.1,
 		TagNames:    []string{"t"},
 	},
-	Load: func(ctx context.Context, next2 Names, args namesLocalsArgs) (result namesLocalsResult, err error) {
+	Load: runtimecached.Loader(func(ctx context.Context, next2 Names, args namesLocalsArgs) (result namesLocalsResult, err error) {
 		result.ret, result.ret2, err = next2.Locals(ctx, args.context, args.time, args.err, args.key, args.ret, args.args, args.ctx, args.tags)
 		return result, err
-	},
+	}),
 	Key: func(_ context.Context, key *runtimecodec.Key, args namesLocalsArgs) {
 		key.String(args.context)
 		key.String(args.time)
@@ -148,7 +148,7 @@ func (c *CachedNames) Shadows(paginationArg pagination.Page, sArg s, lenArg int,
 		nil:        nilArg,
 		min:        min,
 	}
-	return namesShadows.Get(ctx, c.origin, args)
+	return namesShadows.Get(ctx, &c.origin, args)
 }
 
 type namesShadowsArgs struct {
@@ -160,7 +160,7 @@ type namesShadowsArgs struct {
 	min        int
 }
 
-var namesShadows = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesShadowsArgs, *s]{
+var namesShadows = runtimecached.NewRead(runtimecached.ReadSpec[namesShadowsArgs, *s]{
 	Policy: runtimecached.Policy{
 		Name:        "http.Names.Shadows",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
@@ -169,9 +169,9 @@ var namesShadows = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesShad
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next2 Names, args namesShadowsArgs) (*s, error) {
+	Load: runtimecached.Loader(func(_ context.Context, next2 Names, args namesShadowsArgs) (*s, error) {
 		return next2.Shadows(args.pagination, args.s, args.len, args.string, args.nil, args.min)
-	},
+	}),
 	Key: func(_ context.Context, key *runtimecodec.Key, args namesShadowsArgs) {
 		key.Int(int64(args.pagination.Size))
 		key.Int(int64(args.s.N))
@@ -189,10 +189,10 @@ var namesShadows = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesShad
 // Clamped caches its result for 1m, and a missing row for 12s.
 func (c *CachedNames) Clamped(size int) (pagination.Page, error) {
 	ctx := context.Background()
-	return namesClamped2.Get(ctx, c.origin, size)
+	return namesClamped2.Get(ctx, &c.origin, size)
 }
 
-var namesClamped2 = runtimecached.NewRead(runtimecached.ReadSpec[Names, int, pagination.Page]{
+var namesClamped2 = runtimecached.NewRead(runtimecached.ReadSpec[int, pagination.Page]{
 	Policy: runtimecached.Policy{
 		Name:        "http.Names.Clamped",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
@@ -201,9 +201,9 @@ var namesClamped2 = runtimecached.NewRead(runtimecached.ReadSpec[Names, int, pag
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next2 Names, size int) (pagination.Page, error) {
+	Load: runtimecached.Loader(func(_ context.Context, next2 Names, size int) (pagination.Page, error) {
 		return next2.Clamped(size)
-	},
+	}),
 	Key: func(_ context.Context, key *runtimecodec.Key, size int) {
 		key.Int(int64(pagination.Clamp(size)))
 	},
@@ -250,7 +250,7 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 // only for the ids that are missing.
 func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map[int]s, error) {
 	ctx := context.Background()
-	batch2 := runtimecached.Batch[Names, namesBatchArgs, s, int]{
+	batch2 := runtimecached.Batch[namesBatchArgs, s, int]{
 		Name: "http.Names.Batch",
 		Read: namesBatch,
 		Args: func(id2 int) namesBatchArgs {
@@ -265,7 +265,7 @@ func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map
 	load2 := func(_ context.Context, id []int) (map[int]s, error) {
 		return c.origin.Next.Batch(id, batch, load, by)
 	}
-	return runtimecached.Map(ctx, c.origin, batch2, id, load2)
+	return runtimecached.Map(ctx, &c.origin, batch2, id, load2)
 }
 
 type namesBatchArgs struct {
@@ -275,7 +275,7 @@ type namesBatchArgs struct {
 	by    string
 }
 
-var namesBatch = runtimecached.NewRead(runtimecached.ReadSpec[Names, namesBatchArgs, s]{
+var namesBatch = runtimecached.NewRead(runtimecached.ReadSpec[namesBatchArgs, s]{
 	Policy: runtimecached.Policy{
 		Name:        "http.Names.Batch",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/names",

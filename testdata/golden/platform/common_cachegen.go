@@ -30,10 +30,10 @@ func NewCachedCommon(next Common, cache *runtime.Cache) *CachedCommon {
 // Get caches its result for 1m.
 func (c *CachedCommon) Get(id int) (Row, error) {
 	ctx := context.Background()
-	return commonGet.Get(ctx, c.origin, id)
+	return commonGet.Get(ctx, &c.origin, id)
 }
 
-var commonGet = cached.NewRead(cached.ReadSpec[Common, int, Row]{
+var commonGet = cached.NewRead(cached.ReadSpec[int, Row]{
 	Policy: cached.Policy{
 		Name:        "platform.Common.Get",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
@@ -41,9 +41,9 @@ var commonGet = cached.NewRead(cached.ReadSpec[Common, int, Row]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next Common, id int) (Row, error) {
+	Load: cached.Loader(func(_ context.Context, next Common, id int) (Row, error) {
 		return next.Get(id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},

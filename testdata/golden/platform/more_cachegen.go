@@ -29,10 +29,10 @@ func NewCachedMore(next More, cache *runtime.Cache) *CachedMore {
 // Get caches its result for 1m.
 func (c *CachedMore) Get(id int) (Row, error) {
 	ctx := context.Background()
-	return moreGet.Get(ctx, c.origin, id)
+	return moreGet.Get(ctx, &c.origin, id)
 }
 
-var moreGet = cached.NewRead(cached.ReadSpec[More, int, Row]{
+var moreGet = cached.NewRead(cached.ReadSpec[int, Row]{
 	Policy: cached.Policy{
 		Name:        "platform.More.Get",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
@@ -40,9 +40,9 @@ var moreGet = cached.NewRead(cached.ReadSpec[More, int, Row]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next More, id int) (Row, error) {
+	Load: cached.Loader(func(_ context.Context, next More, id int) (Row, error) {
 		return next.Get(id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},

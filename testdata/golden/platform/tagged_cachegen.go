@@ -32,10 +32,10 @@ func NewCachedTagged(next Tagged, cache *runtime.Cache) *CachedTagged {
 // Get caches its result for 1m.
 func (c *CachedTagged) Get(id int) (Row, error) {
 	ctx := context.Background()
-	return taggedGet.Get(ctx, c.origin, id)
+	return taggedGet.Get(ctx, &c.origin, id)
 }
 
-var taggedGet = cached.NewRead(cached.ReadSpec[Tagged, int, Row]{
+var taggedGet = cached.NewRead(cached.ReadSpec[int, Row]{
 	Policy: cached.Policy{
 		Name:        "platform.Tagged.Get",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
@@ -43,9 +43,9 @@ var taggedGet = cached.NewRead(cached.ReadSpec[Tagged, int, Row]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next Tagged, id int) (Row, error) {
+	Load: cached.Loader(func(_ context.Context, next Tagged, id int) (Row, error) {
 		return next.Get(id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},

@@ -31,7 +31,7 @@ func NewCachedStock(next Stock, cache *runtime.Cache) *CachedStock {
 // item(sku). If the origin fails, an expired entry is served for 1h.
 func (c *CachedStock) Count(ctx context.Context, sku string, log *slog.Logger) (int, error) {
 	args := stockCountArgs{sku: sku, log: log}
-	return stockCount.Get(ctx, c.origin, args)
+	return stockCount.Get(ctx, &c.origin, args)
 }
 
 type stockCountArgs struct {
@@ -39,7 +39,7 @@ type stockCountArgs struct {
 	log *slog.Logger
 }
 
-var stockCount = cached.NewRead(cached.ReadSpec[Stock, stockCountArgs, int]{
+var stockCount = cached.NewRead(cached.ReadSpec[stockCountArgs, int]{
 	Policy: cached.Policy{
 		Name:         "shop.Stock.Count",
 		Package:      "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -50,9 +50,9 @@ var stockCount = cached.NewRead(cached.ReadSpec[Stock, stockCountArgs, int]{
 		TagNames:     []string{"item"},
 		Scope:        tenantOf,
 	},
-	Load: func(ctx context.Context, next Stock, args stockCountArgs) (int, error) {
+	Load: cached.Loader(func(ctx context.Context, next Stock, args stockCountArgs) (int, error) {
 		return next.Count(ctx, args.sku, args.log)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args stockCountArgs) {
 		key.String(args.sku)
 	},
@@ -69,19 +69,19 @@ var stockCount = cached.NewRead(cached.ReadSpec[Stock, stockCountArgs, int]{
 
 // Price caches its result until it is evicted.
 func (c *CachedStock) Price(ctx context.Context, sku string) (Price, error) {
-	return stockPrice.Get(ctx, c.origin, sku)
+	return stockPrice.Get(ctx, &c.origin, sku)
 }
 
-var stockPrice = cached.NewRead(cached.ReadSpec[Stock, string, Price]{
+var stockPrice = cached.NewRead(cached.ReadSpec[string, Price]{
 	Policy: cached.Policy{
 		Name:        "prices",
 		Fingerprint: 0xc52fd753ca364c5d,
 		TTL:         cached.Forever,
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Stock, sku string) (Price, error) {
+	Load: cached.Loader(func(ctx context.Context, next Stock, sku string) (Price, error) {
 		return next.Price(ctx, sku)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, sku string) {
 		key.String(sku)
 	},
@@ -92,10 +92,10 @@ var stockPrice = cached.NewRead(cached.ReadSpec[Stock, string, Price]{
 // Total caches its result for 1s. Entries are tagged item(each(skus)). An
 // expired entry is served until it is evicted, while one caller refreshes it.
 func (c *CachedStock) Total(ctx context.Context, skus []string) (int, error) {
-	return stockTotal.Get(ctx, c.origin, skus)
+	return stockTotal.Get(ctx, &c.origin, skus)
 }
 
-var stockTotal = cached.NewRead(cached.ReadSpec[Stock, []string, int]{
+var stockTotal = cached.NewRead(cached.ReadSpec[[]string, int]{
 	Policy: cached.Policy{
 		Name:        "shop.Stock.Total",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -105,9 +105,9 @@ var stockTotal = cached.NewRead(cached.ReadSpec[Stock, []string, int]{
 		TagNames:    []string{"item"},
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Stock, skus []string) (int, error) {
+	Load: cached.Loader(func(ctx context.Context, next Stock, skus []string) (int, error) {
 		return next.Total(ctx, skus)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, skus []string) {
 		keyStringSlice(key, skus)
 	},
@@ -123,10 +123,10 @@ var stockTotal = cached.NewRead(cached.ReadSpec[Stock, []string, int]{
 
 // Owner caches its result for 1m.
 func (c *CachedStock) Owner(ctx context.Context, token string) (string, error) {
-	return stockOwner.Get(ctx, c.origin, token)
+	return stockOwner.Get(ctx, &c.origin, token)
 }
 
-var stockOwner = cached.NewRead(cached.ReadSpec[Stock, string, string]{
+var stockOwner = cached.NewRead(cached.ReadSpec[string, string]{
 	Policy: cached.Policy{
 		Name:        "shop.Stock.Owner",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -135,9 +135,9 @@ var stockOwner = cached.NewRead(cached.ReadSpec[Stock, string, string]{
 		Secret:      true,
 		Scope:       tenantOf,
 	},
-	Load: func(ctx context.Context, next Stock, token string) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Stock, token string) (string, error) {
 		return next.Owner(ctx, token)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, token string) {
 		key.String(token)
 	},
@@ -148,7 +148,7 @@ var stockOwner = cached.NewRead(cached.ReadSpec[Stock, string, string]{
 // Counts caches each row for 1m, and a missing row for 12s. Entries are tagged
 // item(each(skus)). The origin is asked only for the ids that are missing.
 func (c *CachedStock) Counts(ctx context.Context, site int, skus ...string) (map[string]int, error) {
-	batch := cached.Batch[Stock, stockCountsArgs, int, string]{
+	batch := cached.Batch[stockCountsArgs, int, string]{
 		Name: "shop.Stock.Counts",
 		Read: stockCounts,
 		Args: func(id string) stockCountsArgs { return stockCountsArgs{site: site, skus: id} },
@@ -156,7 +156,7 @@ func (c *CachedStock) Counts(ctx context.Context, site int, skus ...string) (map
 	load := func(ctx context.Context, skus []string) (map[string]int, error) {
 		return c.origin.Next.Counts(ctx, site, skus...)
 	}
-	return cached.Map(ctx, c.origin, batch, skus, load)
+	return cached.Map(ctx, &c.origin, batch, skus, load)
 }
 
 type stockCountsArgs struct {
@@ -164,7 +164,7 @@ type stockCountsArgs struct {
 	skus string
 }
 
-var stockCounts = cached.NewRead(cached.ReadSpec[Stock, stockCountsArgs, int]{
+var stockCounts = cached.NewRead(cached.ReadSpec[stockCountsArgs, int]{
 	Policy: cached.Policy{
 		Name:        "shop.Stock.Counts",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",

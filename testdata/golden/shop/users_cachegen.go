@@ -32,10 +32,10 @@ func NewCachedUsers(next Users, cache *runtime.Cache) *CachedUsers {
 // GetByID caches its result for 5m, and a missing row for 1m. Entries are
 // tagged user(id).
 func (c *CachedUsers) GetByID(ctx context.Context, id int64) (*User, error) {
-	return usersGetByID.Get(ctx, c.origin, id)
+	return usersGetByID.Get(ctx, &c.origin, id)
 }
 
-var usersGetByID = cached.NewRead(cached.ReadSpec[Users, int64, *User]{
+var usersGetByID = cached.NewRead(cached.ReadSpec[int64, *User]{
 	Policy: cached.Policy{
 		Name:        "shop.Users.GetByID",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -45,9 +45,9 @@ var usersGetByID = cached.NewRead(cached.ReadSpec[Users, int64, *User]{
 		Jitter:      0.1,
 		TagNames:    []string{"user"},
 	},
-	Load: func(ctx context.Context, next Users, id int64) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Users, id int64) (*User, error) {
 		return next.GetByID(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
@@ -63,10 +63,10 @@ var usersGetByID = cached.NewRead(cached.ReadSpec[Users, int64, *User]{
 // GetByEmail caches its result for 5m, and a missing row for 1m. Entries are
 // tagged user(ret.ID). This process keeps a copy for 10s.
 func (c *CachedUsers) GetByEmail(ctx context.Context, email string) (*User, error) {
-	return usersGetByEmail.Get(ctx, c.origin, email)
+	return usersGetByEmail.Get(ctx, &c.origin, email)
 }
 
-var usersGetByEmail = cached.NewRead(cached.ReadSpec[Users, string, *User]{
+var usersGetByEmail = cached.NewRead(cached.ReadSpec[string, *User]{
 	Policy: cached.Policy{
 		Name:           "shop.Users.GetByEmail",
 		Package:        "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -77,9 +77,9 @@ var usersGetByEmail = cached.NewRead(cached.ReadSpec[Users, string, *User]{
 		Jitter:         0.1,
 		ResultTagNames: []string{"user"},
 	},
-	Load: func(ctx context.Context, next Users, email string) (*User, error) {
+	Load: cached.Loader(func(ctx context.Context, next Users, email string) (*User, error) {
 		return next.GetByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(strings.ToLower(email))
 	},
@@ -98,7 +98,7 @@ var usersGetByEmail = cached.NewRead(cached.ReadSpec[Users, string, *User]{
 // GetMany shares the entries of GetByID. The origin is asked only for the ids
 // that are missing.
 func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[Users, int64, *User, int64]{
+	batch := cached.Batch[int64, *User, int64]{
 		Name: "shop.Users.GetMany",
 		Read: usersGetByID,
 		Args: func(id int64) int64 { return id },
@@ -107,13 +107,13 @@ func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error)
 	load := func(ctx context.Context, ids []int64) ([]*User, error) {
 		return c.origin.Next.GetMany(ctx, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // ListByOrg caches its result for 30s, if page.Limit <= 100.
 func (c *CachedUsers) ListByOrg(ctx context.Context, orgID int64, page Page) ([]User, int, error) {
 	args := usersListByOrgArgs{orgID: orgID, page: page}
-	result, err := usersListByOrg.Get(ctx, c.origin, args)
+	result, err := usersListByOrg.Get(ctx, &c.origin, args)
 	return result.ret, result.ret2, err
 }
 
@@ -127,7 +127,7 @@ type usersListByOrgResult struct {
 	ret2 int
 }
 
-var usersListByOrg = cached.NewRead(cached.ReadSpec[Users, usersListByOrgArgs, usersListByOrgResult]{
+var usersListByOrg = cached.NewRead(cached.ReadSpec[usersListByOrgArgs, usersListByOrgResult]{
 	Policy: cached.Policy{
 		Name:        "shop.Users.ListByOrg",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -137,10 +137,10 @@ var usersListByOrg = cached.NewRead(cached.ReadSpec[Users, usersListByOrgArgs, u
 		Jitter:      0.1,
 		Grouped:     true,
 	},
-	Load: func(ctx context.Context, next Users, args usersListByOrgArgs) (result usersListByOrgResult, err error) {
+	Load: cached.Loader(func(ctx context.Context, next Users, args usersListByOrgArgs) (result usersListByOrgResult, err error) {
 		result.ret, result.ret2, err = next.ListByOrg(ctx, args.orgID, args.page)
 		return result, err
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args usersListByOrgArgs) {
 		key.Int(args.orgID)
 		keyPage(key, args.page)
@@ -166,10 +166,10 @@ var usersListByOrg = cached.NewRead(cached.ReadSpec[Users, usersListByOrgArgs, u
 // IDByEmail caches its result for 5m. Keys that AllEmails does not list are not
 // looked up.
 func (c *CachedUsers) IDByEmail(ctx context.Context, email string) (int64, error) {
-	return usersIDByEmail.Get(ctx, c.origin, email)
+	return usersIDByEmail.Get(ctx, &c.origin, email)
 }
 
-var usersIDByEmail = cached.NewRead(cached.ReadSpec[Users, string, int64]{
+var usersIDByEmail = cached.NewRead(cached.ReadSpec[string, int64]{
 	Policy: cached.Policy{
 		Name:        "shop.Users.IDByEmail",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
@@ -177,20 +177,20 @@ var usersIDByEmail = cached.NewRead(cached.ReadSpec[Users, string, int64]{
 		TTL:         5 * time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Users, email string) (int64, error) {
+	Load: cached.Loader(func(ctx context.Context, next Users, email string) (int64, error) {
 		return next.IDByEmail(ctx, email)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, email string) {
 		key.String(email)
 	},
 	NotFound: []error{sql.ErrNoRows},
 	Encode:   encodeInt64,
 	Decode:   decodeInt64,
-	Bloom: &cached.Bloom[Users, string]{
+	Bloom: &cached.Bloom[string]{
 		Size:    1000,
 		FPP:     0.001,
 		Rebuild: 90 * time.Minute,
-		List: func(ctx context.Context, next Users, add func(string)) error {
+		List: cached.Lister(func(ctx context.Context, next Users, add func(string)) error {
 			for key, err := range next.AllEmails(ctx) {
 				if err != nil {
 					return err
@@ -198,7 +198,7 @@ var usersIDByEmail = cached.NewRead(cached.ReadSpec[Users, string, int64]{
 				add(key)
 			}
 			return nil
-		},
+		}),
 	},
 })
 
@@ -232,7 +232,7 @@ func (c *CachedUsers) Rename(ctx context.Context, id int64, email string) (*User
 		Name: "shop.Users.Rename",
 		Targets: func(targets *cached.Targets) {
 			if targets.Returned() && ret != nil {
-				usersGetByID.Put(targets, c.origin, ret.ID)
+				usersGetByID.Put(targets, &c.origin, ret.ID)
 			}
 		},
 	}
@@ -375,7 +375,7 @@ func (c *CachedUsers) EvictTagUser(ctx context.Context, id int64) error {
 // RebuildBloomIDByEmail builds the Bloom filter of IDByEmail from AllEmails
 // now, for rows that were added elsewhere.
 func (c *CachedUsers) RebuildBloomIDByEmail(ctx context.Context) error {
-	return usersIDByEmail.RebuildBloom(ctx, c.origin)
+	return usersIDByEmail.RebuildBloom(ctx, &c.origin)
 }
 
 func encodeUserPtr(e *codec.Encoder, v **User) {

@@ -30,10 +30,10 @@ func NewCachedRepo(next Repo, cache *runtime.Cache) *CachedRepo {
 // NoContext caches its result for 1m, and a missing row for 12s.
 func (c *CachedRepo) NoContext(id int) (*Row, error) {
 	ctx := context.Background()
-	return repoNoContext.Get(ctx, c.origin, id)
+	return repoNoContext.Get(ctx, &c.origin, id)
 }
 
-var repoNoContext = cached.NewRead(cached.ReadSpec[Repo, int, *Row]{
+var repoNoContext = cached.NewRead(cached.ReadSpec[int, *Row]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.NoContext",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -42,9 +42,9 @@ var repoNoContext = cached.NewRead(cached.ReadSpec[Repo, int, *Row]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next Repo, id int) (*Row, error) {
+	Load: cached.Loader(func(_ context.Context, next Repo, id int) (*Row, error) {
 		return next.NoContext(id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},
@@ -55,11 +55,11 @@ var repoNoContext = cached.NewRead(cached.ReadSpec[Repo, int, *Row]{
 
 // NoError caches its result for 1m.
 func (c *CachedRepo) NoError(ctx context.Context, id int) Row {
-	ret, _ := repoNoError.Get(ctx, c.origin, id)
+	ret, _ := repoNoError.Get(ctx, &c.origin, id)
 	return ret
 }
 
-var repoNoError = cached.NewRead(cached.ReadSpec[Repo, int, Row]{
+var repoNoError = cached.NewRead(cached.ReadSpec[int, Row]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.NoError",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -69,9 +69,9 @@ var repoNoError = cached.NewRead(cached.ReadSpec[Repo, int, Row]{
 		Jitter:      0.1,
 		NoError:     true,
 	},
-	Load: func(ctx context.Context, next Repo, id int) (Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, id int) (Row, error) {
 		return next.NoError(ctx, id), nil
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},
@@ -82,7 +82,7 @@ var repoNoError = cached.NewRead(cached.ReadSpec[Repo, int, Row]{
 // Bare caches its result for 1m.
 func (c *CachedRepo) Bare() (string, bool) {
 	ctx := context.Background()
-	result, _ := repoBare.Get(ctx, c.origin, struct{}{})
+	result, _ := repoBare.Get(ctx, &c.origin, struct{}{})
 	return result.ret, result.ret2
 }
 
@@ -91,7 +91,7 @@ type repoBareResult struct {
 	ret2 bool
 }
 
-var repoBare = cached.NewRead(cached.ReadSpec[Repo, struct{}, repoBareResult]{
+var repoBare = cached.NewRead(cached.ReadSpec[struct{}, repoBareResult]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Bare",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -100,10 +100,10 @@ var repoBare = cached.NewRead(cached.ReadSpec[Repo, struct{}, repoBareResult]{
 		Jitter:      0.1,
 		NoError:     true,
 	},
-	Load: func(_ context.Context, next Repo, _ struct{}) (result repoBareResult, err error) {
+	Load: cached.Loader(func(_ context.Context, next Repo, _ struct{}) (result repoBareResult, err error) {
 		result.ret, result.ret2 = next.Bare()
 		return result, err
-	},
+	}),
 	Encode: func(e *codec.Encoder, v *repoBareResult) {
 		e.String(v.ret)
 		e.Bool(v.ret2)
@@ -117,7 +117,7 @@ var repoBare = cached.NewRead(cached.ReadSpec[Repo, struct{}, repoBareResult]{
 // Unnamed caches its result for 1m.
 func (c *CachedRepo) Unnamed(ctx context.Context, arg1 int, arg2 string) (string, error) {
 	args := repoUnnamedArgs{arg1: arg1, arg2: arg2}
-	return repoUnnamed.Get(ctx, c.origin, args)
+	return repoUnnamed.Get(ctx, &c.origin, args)
 }
 
 type repoUnnamedArgs struct {
@@ -125,7 +125,7 @@ type repoUnnamedArgs struct {
 	arg2 string
 }
 
-var repoUnnamed = cached.NewRead(cached.ReadSpec[Repo, repoUnnamedArgs, string]{
+var repoUnnamed = cached.NewRead(cached.ReadSpec[repoUnnamedArgs, string]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Unnamed",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -133,9 +133,9 @@ var repoUnnamed = cached.NewRead(cached.ReadSpec[Repo, repoUnnamedArgs, string]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, args repoUnnamedArgs) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, args repoUnnamedArgs) (string, error) {
 		return next.Unnamed(ctx, args.arg1, args.arg2)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args repoUnnamedArgs) {
 		key.Int(int64(args.arg1))
 		key.String(args.arg2)
@@ -147,7 +147,7 @@ var repoUnnamed = cached.NewRead(cached.ReadSpec[Repo, repoUnnamedArgs, string]{
 // Blank caches its result for 1m. Entries are tagged row(arg1).
 func (c *CachedRepo) Blank(ctx context.Context, arg1_ int, arg1 string, arg3 bool) (string, error) {
 	args := repoBlankArgs{arg1_: arg1_, arg1: arg1, arg3: arg3}
-	return repoBlank.Get(ctx, c.origin, args)
+	return repoBlank.Get(ctx, &c.origin, args)
 }
 
 type repoBlankArgs struct {
@@ -156,7 +156,7 @@ type repoBlankArgs struct {
 	arg3  bool
 }
 
-var repoBlank = cached.NewRead(cached.ReadSpec[Repo, repoBlankArgs, string]{
+var repoBlank = cached.NewRead(cached.ReadSpec[repoBlankArgs, string]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Blank",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -165,9 +165,9 @@ var repoBlank = cached.NewRead(cached.ReadSpec[Repo, repoBlankArgs, string]{
 		Jitter:      0.1,
 		TagNames:    []string{"row"},
 	},
-	Load: func(ctx context.Context, next Repo, args repoBlankArgs) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, args repoBlankArgs) (string, error) {
 		return next.Blank(ctx, args.arg1_, args.arg1, args.arg3)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args repoBlankArgs) {
 		key.Int(int64(args.arg1_))
 		key.String(args.arg1)
@@ -182,10 +182,10 @@ var repoBlank = cached.NewRead(cached.ReadSpec[Repo, repoBlankArgs, string]{
 
 // ContextLast caches its result for 1m.
 func (c *CachedRepo) ContextLast(id int, ctx context.Context) (RowAlias, error) {
-	return repoContextLast.Get(ctx, c.origin, id)
+	return repoContextLast.Get(ctx, &c.origin, id)
 }
 
-var repoContextLast = cached.NewRead(cached.ReadSpec[Repo, int, RowAlias]{
+var repoContextLast = cached.NewRead(cached.ReadSpec[int, RowAlias]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.ContextLast",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -193,9 +193,9 @@ var repoContextLast = cached.NewRead(cached.ReadSpec[Repo, int, RowAlias]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, id int) (RowAlias, error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, id int) (RowAlias, error) {
 		return next.ContextLast(id, ctx)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},
@@ -206,7 +206,7 @@ var repoContextLast = cached.NewRead(cached.ReadSpec[Repo, int, RowAlias]{
 // Variadic caches its result for 1m.
 func (c *CachedRepo) Variadic(ctx context.Context, format string, values ...any) (string, error) {
 	args := repoVariadicArgs{format: format, values: values}
-	return repoVariadic.Get(ctx, c.origin, args)
+	return repoVariadic.Get(ctx, &c.origin, args)
 }
 
 type repoVariadicArgs struct {
@@ -214,7 +214,7 @@ type repoVariadicArgs struct {
 	values []any
 }
 
-var repoVariadic = cached.NewRead(cached.ReadSpec[Repo, repoVariadicArgs, string]{
+var repoVariadic = cached.NewRead(cached.ReadSpec[repoVariadicArgs, string]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Variadic",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -222,9 +222,9 @@ var repoVariadic = cached.NewRead(cached.ReadSpec[Repo, repoVariadicArgs, string
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, args repoVariadicArgs) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, args repoVariadicArgs) (string, error) {
 		return next.Variadic(ctx, args.format, args.values...)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args repoVariadicArgs) {
 		key.String(args.format)
 		keyAnySlice(key, args.values)
@@ -241,7 +241,7 @@ func (c *CachedRepo) Several(ctx context.Context, filter *Row, ids []int, labels
 		labels: labels,
 		since:  since,
 	}
-	result, err := repoSeveral.Get(ctx, c.origin, args)
+	result, err := repoSeveral.Get(ctx, &c.origin, args)
 	return result.ret, result.ret2, result.ret3, err
 }
 
@@ -258,7 +258,7 @@ type repoSeveralResult struct {
 	ret3 *string
 }
 
-var repoSeveral = cached.NewRead(cached.ReadSpec[Repo, repoSeveralArgs, repoSeveralResult]{
+var repoSeveral = cached.NewRead(cached.ReadSpec[repoSeveralArgs, repoSeveralResult]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Several",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -267,10 +267,10 @@ var repoSeveral = cached.NewRead(cached.ReadSpec[Repo, repoSeveralArgs, repoSeve
 		Local:       time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, args repoSeveralArgs) (result repoSeveralResult, err error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, args repoSeveralArgs) (result repoSeveralResult, err error) {
 		result.ret, result.ret2, result.ret3, err = next.Several(ctx, args.filter, args.ids, args.labels, args.since)
 		return result, err
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args repoSeveralArgs) {
 		keyRowPtr(key, args.filter)
 		keyIntSlice(key, args.ids)
@@ -304,10 +304,10 @@ var repoSeveral = cached.NewRead(cached.ReadSpec[Repo, repoSeveralArgs, repoSeve
 
 // Generic caches its result for 1m.
 func (c *CachedRepo) Generic(ctx context.Context, pair Pair[int, time.Duration]) (Tagged[[]time.Month], error) {
-	return repoGeneric.Get(ctx, c.origin, pair)
+	return repoGeneric.Get(ctx, &c.origin, pair)
 }
 
-var repoGeneric = cached.NewRead(cached.ReadSpec[Repo, Pair[int, time.Duration], Tagged[[]time.Month]]{
+var repoGeneric = cached.NewRead(cached.ReadSpec[Pair[int, time.Duration], Tagged[[]time.Month]]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.Generic",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -315,9 +315,9 @@ var repoGeneric = cached.NewRead(cached.ReadSpec[Repo, Pair[int, time.Duration],
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, pair Pair[int, time.Duration]) (Tagged[[]time.Month], error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, pair Pair[int, time.Duration]) (Tagged[[]time.Month], error) {
 		return next.Generic(ctx, pair)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, pair Pair[int, time.Duration]) {
 		keyPairIntDuration(key, pair)
 	},
@@ -331,10 +331,10 @@ func (c *CachedRepo) Anonymous(ctx context.Context, query struct {
 }) ([]struct {
 	ID int `json:"id" db:"i"`
 }, error) {
-	return repoAnonymous.Get(ctx, c.origin, query)
+	return repoAnonymous.Get(ctx, &c.origin, query)
 }
 
-var repoAnonymous = cached.NewRead(cached.ReadSpec[Repo, struct {
+var repoAnonymous = cached.NewRead(cached.ReadSpec[struct {
 	Name string `json:"name" db:"n"`
 }, []struct {
 	ID int `json:"id" db:"i"`
@@ -346,13 +346,13 @@ var repoAnonymous = cached.NewRead(cached.ReadSpec[Repo, struct {
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, query struct {
+	Load: cached.Loader(func(ctx context.Context, next Repo, query struct {
 		Name string `json:"name" db:"n"`
 	}) ([]struct {
 		ID int `json:"id" db:"i"`
 	}, error) {
 		return next.Anonymous(ctx, query)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, query struct {
 		Name string `json:"name" db:"n"`
 	}) {
@@ -365,11 +365,11 @@ var repoAnonymous = cached.NewRead(cached.ReadSpec[Repo, struct {
 // unexported caches its result for 1m.
 func (c *CachedRepo) unexported(id int) int {
 	ctx := context.Background()
-	ret, _ := repoUnexported.Get(ctx, c.origin, id)
+	ret, _ := repoUnexported.Get(ctx, &c.origin, id)
 	return ret
 }
 
-var repoUnexported = cached.NewRead(cached.ReadSpec[Repo, int, int]{
+var repoUnexported = cached.NewRead(cached.ReadSpec[int, int]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.unexported",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -378,9 +378,9 @@ var repoUnexported = cached.NewRead(cached.ReadSpec[Repo, int, int]{
 		Jitter:      0.1,
 		NoError:     true,
 	},
-	Load: func(_ context.Context, next Repo, id int) (int, error) {
+	Load: cached.Loader(func(_ context.Context, next Repo, id int) (int, error) {
 		return next.unexported(id), nil
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int) {
 		key.Int(int64(id))
 	},
@@ -392,7 +392,7 @@ var repoUnexported = cached.NewRead(cached.ReadSpec[Repo, int, int]{
 // that are missing.
 func (c *CachedRepo) Values(ids IDs) (Rows, error) {
 	ctx := context.Background()
-	batch := cached.Batch[Repo, int, *Row, int]{
+	batch := cached.Batch[int, *Row, int]{
 		Name: "signatures.Repo.Values",
 		Read: repoNoContext,
 		Args: func(id int) int { return id },
@@ -401,13 +401,13 @@ func (c *CachedRepo) Values(ids IDs) (Rows, error) {
 	load := func(_ context.Context, ids []int) ([]*Row, error) {
 		return cached.SlicePointers(c.origin.Next.Values(ids))
 	}
-	return cached.SliceValues(cached.Slice(ctx, c.origin, batch, ids, by, load))
+	return cached.SliceValues(cached.Slice(ctx, &c.origin, batch, ids, by, load))
 }
 
 // Pointers shares the entries of NoError. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) Pointers(ctx context.Context, ids ...int) map[int]*Row {
-	batch := cached.Batch[Repo, int, Row, int]{
+	batch := cached.Batch[int, Row, int]{
 		Name: "signatures.Repo.Pointers",
 		Read: repoNoError,
 		Args: func(id int) int { return id },
@@ -415,14 +415,14 @@ func (c *CachedRepo) Pointers(ctx context.Context, ids ...int) map[int]*Row {
 	load := func(ctx context.Context, ids []int) (map[int]Row, error) {
 		return cached.MapValues(c.origin.Next.Pointers(ctx, ids...), nil)
 	}
-	ret, _ := cached.MapPointers(cached.Map(ctx, c.origin, batch, ids, load))
+	ret, _ := cached.MapPointers(cached.Map(ctx, &c.origin, batch, ids, load))
 	return ret
 }
 
 // InOrg caches its result for 1m.
 func (c *CachedRepo) InOrg(ctx context.Context, id int, org int) (Row, error) {
 	args := repoInOrgArgs{id: id, org: org}
-	return repoInOrg.Get(ctx, c.origin, args)
+	return repoInOrg.Get(ctx, &c.origin, args)
 }
 
 type repoInOrgArgs struct {
@@ -430,7 +430,7 @@ type repoInOrgArgs struct {
 	org int
 }
 
-var repoInOrg = cached.NewRead(cached.ReadSpec[Repo, repoInOrgArgs, Row]{
+var repoInOrg = cached.NewRead(cached.ReadSpec[repoInOrgArgs, Row]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.InOrg",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -439,9 +439,9 @@ var repoInOrg = cached.NewRead(cached.ReadSpec[Repo, repoInOrgArgs, Row]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Repo, args repoInOrgArgs) (Row, error) {
+	Load: cached.Loader(func(ctx context.Context, next Repo, args repoInOrgArgs) (Row, error) {
 		return next.InOrg(ctx, args.id, args.org)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, args repoInOrgArgs) {
 		key.Int(int64(args.id))
 		key.Int(int64(args.org))
@@ -453,7 +453,7 @@ var repoInOrg = cached.NewRead(cached.ReadSpec[Repo, repoInOrgArgs, Row]{
 // ManyInOrg shares the entries of InOrg. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) ManyInOrg(ctx context.Context, org int, ids []int) ([]Row, error) {
-	batch := cached.Batch[Repo, repoInOrgArgs, Row, int]{
+	batch := cached.Batch[repoInOrgArgs, Row, int]{
 		Name: "signatures.Repo.ManyInOrg",
 		Read: repoInOrg,
 		Args: func(id int) repoInOrgArgs { return repoInOrgArgs{id: id, org: org} },
@@ -462,13 +462,13 @@ func (c *CachedRepo) ManyInOrg(ctx context.Context, org int, ids []int) ([]Row, 
 	load := func(ctx context.Context, ids []int) ([]Row, error) {
 		return c.origin.Next.ManyInOrg(ctx, org, ids)
 	}
-	return cached.Slice(ctx, c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
 }
 
 // ByNames caches each row for 1m, and a missing row for 12s. The origin is
 // asked only for the ids that are missing.
 func (c *CachedRepo) ByNames(ctx context.Context, arg1 []string) ([]*Row, error) {
-	batch := cached.Batch[Repo, string, *Row, string]{
+	batch := cached.Batch[string, *Row, string]{
 		Name: "signatures.Repo.ByNames",
 		Read: repoByNames,
 		Args: func(id string) string { return id },
@@ -477,10 +477,10 @@ func (c *CachedRepo) ByNames(ctx context.Context, arg1 []string) ([]*Row, error)
 	load := func(ctx context.Context, arg1 []string) ([]*Row, error) {
 		return c.origin.Next.ByNames(ctx, arg1)
 	}
-	return cached.Slice(ctx, c.origin, batch, arg1, by, load)
+	return cached.Slice(ctx, &c.origin, batch, arg1, by, load)
 }
 
-var repoByNames = cached.NewRead(cached.ReadSpec[Repo, string, *Row]{
+var repoByNames = cached.NewRead(cached.ReadSpec[string, *Row]{
 	Policy: cached.Policy{
 		Name:        "signatures.Repo.ByNames",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -791,10 +791,10 @@ func newCachedStore(next store, cache *runtime.Cache) *cachedStore {
 // größe caches its result for 1m.
 func (c *cachedStore) größe(名前 string) (int, error) {
 	ctx := context.Background()
-	return storeGröße.Get(ctx, c.origin_, 名前)
+	return storeGröße.Get(ctx, &c.origin_, 名前)
 }
 
-var storeGröße = cached.NewRead(cached.ReadSpec[store, string, int]{
+var storeGröße = cached.NewRead(cached.ReadSpec[string, int]{
 	Policy: cached.Policy{
 		Name:        "signatures.store.größe",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -802,9 +802,9 @@ var storeGröße = cached.NewRead(cached.ReadSpec[store, string, int]{
 		TTL:         time.Minute,
 		Jitter:      0.1,
 	},
-	Load: func(_ context.Context, next store, 名前 string) (int, error) {
+	Load: cached.Loader(func(_ context.Context, next store, 名前 string) (int, error) {
 		return next.größe(名前)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, 名前 string) {
 		key.String(名前)
 	},
@@ -843,10 +843,10 @@ func NewCachedÜnïcode(next Ünïcode, cache *runtime.Cache) *CachedÜnïcode {
 
 // Été caches its result for 1h30m. Entries are tagged étiquette(clé).
 func (c *CachedÜnïcode) Été(ctx context.Context, clé string) (string, error) {
-	return ünïcodeÉté.Get(ctx, c.origin, clé)
+	return ünïcodeÉté.Get(ctx, &c.origin, clé)
 }
 
-var ünïcodeÉté = cached.NewRead(cached.ReadSpec[Ünïcode, string, string]{
+var ünïcodeÉté = cached.NewRead(cached.ReadSpec[string, string]{
 	Policy: cached.Policy{
 		Name:        "signatures.Ünïcode.Été",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
@@ -855,9 +855,9 @@ var ünïcodeÉté = cached.NewRead(cached.ReadSpec[Ünïcode, string, string]{
 		Jitter:      0.1,
 		TagNames:    []string{"étiquette"},
 	},
-	Load: func(ctx context.Context, next Ünïcode, clé string) (string, error) {
+	Load: cached.Loader(func(ctx context.Context, next Ünïcode, clé string) (string, error) {
 		return next.Été(ctx, clé)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, clé string) {
 		key.String(clé)
 	},

@@ -42,10 +42,10 @@ func (c *CachedStore) UpdateAuthor(ctx context.Context, arg UpdateAuthorParams) 
 
 // GetAuthor caches its result for 1m, and a missing row for 12s.
 func (c *CachedStore) GetAuthor(ctx context.Context, id int64) (Author, error) {
-	return storeGetAuthor.Get(ctx, c.origin, id)
+	return storeGetAuthor.Get(ctx, &c.origin, id)
 }
 
-var storeGetAuthor = cached.NewRead(cached.ReadSpec[Store, int64, Author]{
+var storeGetAuthor = cached.NewRead(cached.ReadSpec[int64, Author]{
 	Policy: cached.Policy{
 		Name:        "sqlc.Store.GetAuthor",
 		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding/sqlc",
@@ -54,9 +54,9 @@ var storeGetAuthor = cached.NewRead(cached.ReadSpec[Store, int64, Author]{
 		NullTTL:     12 * time.Second,
 		Jitter:      0.1,
 	},
-	Load: func(ctx context.Context, next Store, id int64) (Author, error) {
+	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (Author, error) {
 		return next.GetAuthor(ctx, id)
-	},
+	}),
 	Key: func(_ context.Context, key *codec.Key, id int64) {
 		key.Int(id)
 	},
