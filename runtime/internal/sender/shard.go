@@ -58,7 +58,7 @@ func (sh *shard) enqueueReads(reads []Read, bulky bool) {
 	defer sh.mu.Unlock()
 	b, err := sh.board(bulky, false)
 	if b != nil && b.get == nil {
-		b.get = append(make([]any, 0, 1+len(reads)+sh.lastCallers), "mget")
+		b.get = append(make([]any, 0, 1+len(reads)+min(len(reads)*sh.lastCallers, ChunkSize)), "mget")
 	}
 	for i := range reads {
 		if read := &reads[i]; read.shard == sh {
