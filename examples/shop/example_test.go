@@ -28,7 +28,10 @@ func ExampleNewCachedCatalog() {
 	defer cache.Close()
 	var catalog Catalog = NewCachedCatalog(origin, cache)
 
+	if err := catalog.Save(ctx, &Product{Name: "kettle"}); err != nil {
+		log.Panic(err)
+	}
 	product, err := catalog.Product(ctx, 1)
-	fmt.Println(product.ID, err)
-	// Output: 1 <nil>
+	fmt.Println(product, err)
+	// Output: &{1 kettle 0 0} <nil>
 }
