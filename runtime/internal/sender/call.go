@@ -119,7 +119,8 @@ func (c *Call) Answered() bool { return c.err == nil }
 // Uncertain reports whether the call was queued but not answered: it may have run, or may yet.
 func (c *Call) Uncertain() bool { return c.batch.Load() != nil && c.err != nil }
 
-// Settle waits until a call that its caller stopped waiting for has been answered or has timed out.
+// Settle waits until a call that its caller stopped waiting for has been answered or has timed out. Unlike Wait, it leaves
+// the call as it is, since that caller may still be reading it.
 func (c *Call) Settle() {
 	if b := c.batch.Load(); b != nil {
 		<-b.done
