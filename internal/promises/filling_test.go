@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/internal/redistest"
+	"github.com/cachegen/cachegen/runtime"
 )
 
 // unconfirmedStore returns a node that has missed so often that its read of row 1 returned while the store is still held up.
 func unconfirmedStore(t *testing.T) (f fleet, filling node, store *pause) {
-	f = fleetAt(t, redistest.Start(t).Addr, 1, newDatabase(1))
-	proxy := redistest.NewProxy(t, f.redis.Options().Addr)
-	filling = newNode(t, redistest.Connect(t, proxy.Addr), f.db)
+	f, proxy := partitionable(t, newDatabase(1), runtime.WithTimeout(patience))
+	filling = f.nodes[0]
 	for id := range int64(1000) {
 		_, _ = filling.Get(ctx, 100+id) // none exists
 	}
@@ -53,14 +53,14 @@ func TestUnconfirmedStoreSparesLaterReadsALoad(t *testing.T) {
 
 func TestUnconfirmedStoreIsRefusedAfterAWrite(t *testing.T) {
 	f, filling, store := unconfirmedStore(t)
-	version := save(t, f.nodes[0], 1)
+	version := save(t, f.nodes[1], 1)
 	later := async(func() (*Row, error) { return filling.Get(ctx, 1) })
 	wantStillWaiting(t, later)
 	store.open()
 	if got := await(t, later); got.err != nil || got.value.Version != version {
 		t.Fatalf("a read after the write gave %+v, %v, want version %d", got.value, got.err, version)
 	}
-	get.want(t, f.nodes[0], 1, version)
+	get.want(t, f.nodes[1], 1, version)
 }
 
 func TestUnconfirmedStoreHoldsUpClose(t *testing.T) {
@@ -69,6 +69,6 @@ func TestUnconfirmedStoreHoldsUpClose(t *testing.T) {
 	wantStillWaiting(t, closed)
 	store.open()
 	check(t, await(t, closed))
-	get.want(t, f.nodes[0], 1, 1)
+	get.want(t, f.nodes[1], 1, 1)
 	f.wantLoads(t, 1)
 }

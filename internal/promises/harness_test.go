@@ -78,11 +78,12 @@ func fleetAt(t testing.TB, addr string, size int, db *database, options ...runti
 	return f
 }
 
-// partitionable returns two nodes. The first has the default timeout and reaches Redis through the proxy.
-func partitionable(t testing.TB, db *database) (fleet, *redistest.Proxy) {
+// partitionable returns two nodes. The first reaches Redis through the proxy, with the default timeout unless the options set one.
+func partitionable(t testing.TB, db *database, options ...runtime.Option) (fleet, *redistest.Proxy) {
 	f := fleetAt(t, redistest.Start(t).Addr, 1, db)
 	proxy := redistest.NewProxy(t, f.redis.Options().Addr)
-	f.nodes = append([]node{newNode(t, redistest.Connect(t, proxy.Addr), db, defaultTimeout)}, f.nodes...)
+	options = append([]runtime.Option{defaultTimeout}, options...)
+	f.nodes = append([]node{newNode(t, redistest.Connect(t, proxy.Addr), db, options...)}, f.nodes...)
 	return f, proxy
 }
 
