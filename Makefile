@@ -22,4 +22,4 @@ mutants:
 generate:
 	go test . -update
 	go generate ./internal/greetings ./internal/promises ./testdata/values
-	for module in bench compat examples/shop examples/sqlc examples/tracker; do (cd $$module && go tool cachegen ./...) || exit; done
+	for module in bench compat examples; do (cd $$module && go tool cachegen ./...) || exit; done
