@@ -93,7 +93,8 @@ func TestGoldens(t *testing.T) {
 func testExplain(t *testing.T) {
 	result := generate(t, generator.Config{Dir: "testdata/golden/shop"})
 	report := explain.New(result.Packages)
-	for name, text := range map[string]string{"shop.txt": report.Text(), "shop.mmd": report.Mermaid(), "shop.json": report.JSON()} {
+	for name, text := range map[string]string{"shop.txt": report.Text(), "shop.mmd": report.Mermaid(),
+		"shop.json": report.JSON()} {
 		path := filepath.Join("testdata", "explain", name)
 		if *update {
 			write(t, path, []byte(text))
@@ -156,7 +157,8 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("%d problems are in no archive: %v", unclaimed, result.Problems)
 	}
 	for _, file := range result.Files {
-		if slices.ContainsFunc(result.Problems, func(p diag.Diagnostic) bool { return filepath.Dir(p.Pos.Filename) == filepath.Dir(file.Path) }) {
+		beside := func(p diag.Diagnostic) bool { return filepath.Dir(p.Pos.Filename) == filepath.Dir(file.Path) }
+		if slices.ContainsFunc(result.Problems, beside) {
 			t.Errorf("%s would be written, although its package has problems", file.Path)
 		}
 	}

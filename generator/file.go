@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"go/token"
 
-	"github.com/cachegen/cachegen/generator/check"
+	"github.com/cachegen/cachegen/generator/build"
 	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/load"
 	"github.com/cachegen/cachegen/generator/model"
@@ -30,7 +30,7 @@ const (
 )
 
 // obstacles reports hand-written files that are in the way of output.
-func obstacles(pkg check.Result) []diag.Diagnostic {
+func obstacles(pkg build.Result) []diag.Diagnostic {
 	var problems []diag.Diagnostic
 	for _, file := range pkg.Model.Files {
 		if old, exists := pkg.Source.Outputs[file.Path]; exists && !model.IsOutput(old) {

@@ -1,8 +1,13 @@
 // Package generator makes cached wrappers from //cache: directives.
 //
-// Its stages are packages: load finds and type-checks source, directive parses
-// the comments, check holds them against the types and builds the model, and
-// templates turns the model into Go. It writes no file and prints nothing.
+// Its stages are packages:
+//
+//   - load finds and type-checks the source, and directive parses its comments;
+//   - build makes the model, with expr for expressions and shape for types;
+//   - check compares the finished models, and fingerprint hashes them;
+//   - templates turns the model into Go.
+//
+// It writes no file and prints nothing.
 package generator
 
 import (
@@ -12,8 +17,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cachegen/cachegen/generator/build"
 	"github.com/cachegen/cachegen/generator/check"
 	"github.com/cachegen/cachegen/generator/diag"
+	"github.com/cachegen/cachegen/generator/fingerprint"
 	"github.com/cachegen/cachegen/generator/load"
 	"github.com/cachegen/cachegen/generator/model"
 	"github.com/cachegen/cachegen/templates"
@@ -49,20 +56,22 @@ func run(config Config, render bool) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	checked := check.Program(program)
-	if err := program.Err(); err != nil {
+	built, err := buildModels(program)
+	if err != nil {
 		return nil, err
 	}
+	check.Packages(built)
 
 	result := &Result{}
-	files := make([][]File, len(checked))
+	files := make([][]File, len(built))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, pkg := range checked {
-		if problems := slices.Concat(pkg.Problems, obstacles(pkg)); len(problems) > 0 {
+	for i, pkg := range built {
+		if problems := slices.Concat(pkg.Problems.Items, obstacles(pkg)); len(problems) > 0 {
 			result.Problems = append(result.Problems, problems...)
 			continue
 		}
+		fingerprint.Assign(pkg.Model)
 		if len(pkg.Model.Files) > 0 {
 			result.Packages = append(result.Packages, pkg.Model)
 		}
@@ -77,14 +86,31 @@ func run(config Config, render bool) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	result.Files = slices.SortedFunc(slices.Values(slices.Concat(files...)), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	result.Files = slices.Concat(files...)
+	slices.SortFunc(result.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	result.Problems = diag.Sorted(result.Problems)
-	if len(result.Packages)+len(result.Files)+len(result.Problems) == 0 && !slices.ContainsFunc(program.Roots, wrapsInOtherBuilds) {
+	foundNothing := len(result.Packages)+len(result.Files)+len(result.Problems) == 0
+	if foundNothing && !slices.ContainsFunc(program.Roots, wrapsInOtherBuilds) {
 		result.Problems = []diag.Diagnostic{{
-			Message: "no interface in " + strings.Join(patterns, " ") + " has a //cache:wrap directive; write one on the line above an interface",
+			Message: "no interface in " + strings.Join(patterns, " ") +
+				" has a //cache:wrap directive; write one on the line above an interface",
 		}}
 	}
 	return result, nil
+}
+
+// buildModels starts again whenever a directive turns out to name a package that
+// was not loaded, because types from two loads cannot be compared.
+func buildModels(program *load.Program) ([]build.Result, error) {
+	for {
+		if err := program.TypeCheck(); err != nil {
+			return nil, err
+		}
+		built := build.Program(program)
+		if err := program.Err(); err != nil || !program.Incomplete() {
+			return built, err
+		}
+	}
 }
 
 func wrapsInOtherBuilds(pkg *load.Package) bool {

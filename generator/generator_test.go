@@ -79,7 +79,8 @@ func TestOutputGrowsWithTheMethodsAndNoFaster(t *testing.T) {
 		var text strings.Builder
 		text.WriteString("type Row struct{ ID int }\n//cache:wrap\ntype Repo interface {\n")
 		for i := range methods / 2 {
-			fmt.Fprintf(&text, "//cache:get tags=row(id)\nGet%04d(id int) (*Row, error)\n//cache:evict row(r.ID) Get%04[1]d\nSave%04[1]d(r *Row) error\n", i)
+			fmt.Fprintf(&text, "//cache:get tags=row(id)\nGet%04d(id int) (*Row, "+
+				"error)\n//cache:evict row(r.ID) Get%04[1]d\nSave%04[1]d(r *Row) error\n", i)
 		}
 		return text.String() + "}"
 	}

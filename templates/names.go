@@ -129,7 +129,8 @@ func (n *names) Local(hint string) string {
 func (n *names) importName(importPath, pkgName string) string {
 	name, ok := n.imports[importPath]
 	if !ok {
-		if name = pkgName; !n.freeGlobal(name) {
+		name = pkgName
+		if !n.freeGlobal(name) {
 			name = n.numbered(aliasFor(importPath, pkgName), n.freeGlobal)
 		}
 		n.imports[importPath], n.global[name] = name, true
@@ -171,7 +172,7 @@ func (n *names) Qual(importPath, pkgName, name string) jen.Code {
 	return jen.Id(n.qualified(importPath, pkgName, name))
 }
 
-// typeText leaves the spelling of types to go/types, which keeps aliases, struct
+// typeText has go/types write the type, which keeps aliases, struct
 // tags and nested variadics as they were written.
 func (n *names) typeText(t types.Type) string {
 	text := types.TypeString(t, func(pkg *types.Package) string { return n.qualifier(pkg.Path(), pkg.Name()) })

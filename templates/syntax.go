@@ -66,7 +66,8 @@ func (n *names) duration(d time.Duration) jen.Code {
 	for _, larger := range []struct {
 		unit time.Duration
 		name string
-	}{{time.Microsecond, "Microsecond"}, {time.Millisecond, "Millisecond"}, {time.Second, "Second"}, {time.Minute, "Minute"}, {time.Hour, "Hour"}} {
+	}{{time.Microsecond, "Microsecond"}, {time.Millisecond, "Millisecond"}, {time.Second,
+		"Second"}, {time.Minute, "Minute"}, {time.Hour, "Hour"}} {
 		if d%larger.unit == 0 {
 			unit, name = larger.unit, larger.name
 		}

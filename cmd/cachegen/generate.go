@@ -73,7 +73,9 @@ func printVersion(stdout io.Writer) {
 
 // runGenerator prints the problems that it finds. With those, it returns both
 // the result for the other packages and errReported.
-func runGenerator(generate func(generator.Config) (*generator.Result, error), tags string, patterns []string, stderr io.Writer) (*generator.Result, error) {
+func runGenerator(
+	generate func(generator.Config) (*generator.Result, error), tags string, patterns []string, stderr io.Writer,
+) (*generator.Result, error) {
 	for _, pattern := range patterns {
 		if strings.HasPrefix(pattern, "-") {
 			return nil, usageError("flags go before packages; move " + pattern)
@@ -124,7 +126,8 @@ func showStale(files []generator.File, stderr io.Writer) (err error) {
 		case generator.Missing:
 			printf(stderr, "%s: missing; run cachegen\n", path)
 		case generator.Outdated:
-			printf(stderr, "%s: out of date; run cachegen\n%s", path, diff.Diff(path, file.Old, path+" (regenerated)", file.New))
+			printf(stderr, "%s: out of date; run cachegen\n%s", path,
+				diff.Diff(path, file.Old, path+" (regenerated)", file.New))
 		case generator.Orphaned:
 			printf(stderr, "%s: orphaned; run cachegen to remove it\n", path)
 		}

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // A Diagnostic is one problem. Its message names the cause and then the remedy.
@@ -45,4 +47,13 @@ func Sorted(items []Diagnostic) []Diagnostic {
 		)
 	})
 	return slices.Compact(items)
+}
+
+// OneLine joins the lines of a message from the type checker or the go command.
+func OneLine(message string) string { return strings.Join(strings.Fields(message), " ") }
+
+// Where gives a position for use inside a message: "users.go:12".
+func Where(fset *token.FileSet, pos token.Pos) string {
+	position := fset.PositionFor(pos, false)
+	return fmt.Sprintf("%s:%d", filepath.Base(position.Filename), position.Line)
 }

@@ -28,7 +28,8 @@ func Nearest(word string, candidates iter.Seq[string]) string {
 			continue
 		}
 		d := distance(folded, other)
-		if d < least || d == least && best != "" && cmp.Or(exactly(candidate)-exactly(best), cmp.Compare(candidate, best)) < 0 {
+		if d < least || d == least && best != "" &&
+			cmp.Or(exactly(candidate)-exactly(best), cmp.Compare(candidate, best)) < 0 {
 			best, least = candidate, d
 		}
 	}

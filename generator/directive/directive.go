@@ -84,7 +84,8 @@ func Parse(comment string, pos token.Pos, problems *diag.List) *Directive {
 	d := &Directive{Verb: verbOf(body), Pos: pos, Options: map[string]*Option{}}
 	before := len(problems.Items)
 	if len(comment) > maxLength {
-		problems.Addf(pos, "this directive has %d bytes and the limit is %d; split it over several directives, or move expressions into functions",
+		problems.Addf(pos, "this directive has %d bytes and the limit is %d; "+
+			"split it over several directives, or move expressions into functions",
 			len(comment), maxLength)
 	} else {
 		d.parse(Word{body, pos + token.Pos(len(comment)-len(body))}, problems)

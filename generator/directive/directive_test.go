@@ -38,7 +38,8 @@ func TestOptionValues(t *testing.T) {
 		t.Fatal(problems)
 	}
 	o := d.Options
-	got := []any{o["ttl"].Duration, o["nullttl"].Duration, o["jitter"].Share, o["bloomsize"].Count, o["secret"] != nil, o["if"].Value.Text, len(o["tags"].Items)}
+	got := []any{o["ttl"].Duration, o["nullttl"].Duration, o["jitter"].Share, o["bloomsize"].Count,
+		o["secret"] != nil, o["if"].Value.Text, len(o["tags"].Items)}
 	if want := []any{90 * time.Minute, time.Duration(0), 0.07, 2000, true, "a==b", 2}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -49,15 +50,18 @@ func TestLengthLimit(t *testing.T) {
 	if _, problems := parse(longest); problems != nil {
 		t.Errorf("at the limit: %v", problems)
 	}
-	if _, problems := parse(longest + "a"); len(problems) != 1 || !strings.Contains(problems[0].Message, "the limit is 4096") {
+	if _, problems := parse(longest + "a"); len(problems) != 1 ||
+		!strings.Contains(problems[0].Message, "the limit is 4096") {
 		t.Errorf("past the limit: %v", problems)
 	}
 }
 
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		"wrap ttl=5m notfound=sql.ErrNoRows others=pass", "get key=f(a, `b`),c if=(n < 100) secret jitter=2.5%", "batch ids of=Get by=ID",
-		`evict user(each(ids)) Get("\"", ')') // why`, "lock a(b) wait=1s", `import x "a/b"`, "codec *T e d", "get tags=((", "tx \xff",
+		"wrap ttl=5m notfound=sql.ErrNoRows others=pass",
+		"get key=f(a, `b`),c if=(n < 100) secret jitter=2.5%", "batch ids of=Get by=ID",
+		`evict user(each(ids)) Get("\"", ')') // why`, "lock a(b) wait=1s", `import x "a/b"`, "codec *T e d",
+		"get tags=((", "tx \xff",
 	} {
 		f.Add(seed)
 	}

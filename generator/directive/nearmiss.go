@@ -24,7 +24,8 @@ func (s *scanner) nearMiss(comment *ast.Comment, at place) bool {
 	}
 	prefix, colon, verb := match[1], match[2], Verb(strings.ToLower(match[3]))
 	rule, known := verbs[verb]
-	likeCache := prefix == "cache" || prefix == "cachegen" || diag.Nearest(prefix, slices.Values([]string{"cache"})) != ""
+	likeCache := prefix == "cache" || prefix == "cachegen" ||
+		diag.Nearest(prefix, slices.Values([]string{"cache"})) != ""
 	// With spaces, and away from where that verb belongs, it is a sentence.
 	if !known || !likeCache || colon != ":" && (at == onFile || at != rule.place) {
 		return false
@@ -48,7 +49,8 @@ func (s *scanner) continuations(group *ast.CommentGroup) {
 			return words != nil && !slices.ContainsFunc(words, func(w Word) bool { return !test(w.Text) })
 		}
 		if all(isKnownOption) || afterTargets && indented.MatchString(comment.Text) && all(targetLike.MatchString) {
-			s.problems.Addf(comment.Pos(), "a directive ends with its line, so this would be ignored; move it there, or reword it")
+			s.problems.Addf(comment.Pos(),
+				"a directive ends with its line, so this would be ignored; move it there, or reword it")
 		}
 		body, isDirective := cutPrefix(comment.Text)
 		afterTargets = isDirective && verbs[verbOf(body)].max == many

@@ -96,7 +96,8 @@ func (d *Directive) addOption(word Word, problems *diag.List) bool {
 	case !known && len(optionsOf(d.Verb)) == 0:
 		problems.Addf(word.Pos, "%s takes no options; remove %s", d.Verb, word.Text)
 	case !token.IsIdentifier(name) && !known:
-		problems.Addf(word.Pos, "unexpected %q; an option ends at white space, so put an expression with spaces in parentheses", word.Text)
+		problems.Addf(word.Pos,
+			"unexpected %q; an option ends at white space, so put an expression with spaces in parentheses", word.Text)
 		return false
 	case !known:
 		names := optionsOf(d.Verb)
@@ -104,7 +105,8 @@ func (d *Directive) addOption(word Word, problems *diag.List) bool {
 			diag.Remedy(name, slices.Values(names), fmt.Sprintf("%s takes %s", d.Verb, strings.Join(names, ", "))))
 	case !slices.Contains(rule.verbs, d.Verb):
 		places := strings.Trim(fmt.Sprint(rule.verbs), "[]")
-		problems.Addf(word.Pos, "%s is not an option of %s; write it on %s", name, d.Verb, strings.ReplaceAll(places, " ", " or "))
+		problems.Addf(word.Pos, "%s is not an option of %s; write it on %s", name, d.Verb,
+			strings.ReplaceAll(places, " ", " or "))
 	case d.Options[name] != nil:
 		problems.Addf(word.Pos, "option %s is repeated; give it once, with commas between the items of a list", name)
 	case rule.example == "" && hasValue:

@@ -139,5 +139,6 @@ func (s *scanner) detached(comment *ast.Comment, verb Verb) {
 	if verb == Wrap {
 		owner = "a top-level interface type"
 	}
-	s.problems.Addf(comment.Pos(), "//cache:%s is not attached to %s; put it on the line directly above one", verb, owner)
+	s.problems.Addf(comment.Pos(), "//cache:%s is not attached to %s; put it on the line directly above one",
+		verb, owner)
 }

@@ -64,7 +64,8 @@ func scanTo(text string, separator func(rune) bool) (int, bool) {
 		case len(open) == 0 && separator(r):
 			return i, true
 		case strings.ContainsRune("\"'`", r):
-			if size = quotedLength(text[i:]); size == 0 {
+			size = quotedLength(text[i:])
+			if size == 0 {
 				return i, false
 			}
 		case strings.ContainsRune(opening, r):

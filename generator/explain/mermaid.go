@@ -42,7 +42,8 @@ func (r *Report) Mermaid() string {
 	return p.String()
 }
 
-var entities = strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;", "|", "#124;", "%", "#37;")
+var entities = strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;",
+	"|", "#124;", "%", "#37;")
 
 // quote makes a label of any text.
 func quote(text string) string { return `"` + entities.Replace(text) + `"` }

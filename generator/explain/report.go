@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachegen/cachegen/generator/gotypes"
 	"github.com/cachegen/cachegen/generator/model"
-	"github.com/cachegen/cachegen/generator/spell"
 	"github.com/cachegen/cachegen/internal/stem"
 )
 
@@ -161,16 +161,18 @@ func optional(d time.Duration) string {
 func describeRead(pkg *types.Package, m, owner *model.Method) *Read {
 	entry := owner.Read
 	read := &Read{
-		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Stem: stem.New(entry.Name, entry.Package), Secret: entry.Secret, If: entry.Condition,
+		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Stem: stem.New(entry.Name,
+			entry.Package), Secret: entry.Secret, If: entry.Condition,
 		TTL: optional(entry.TTL), Jitter: strconv.FormatFloat(entry.Jitter*100, 'g', 6, 64) + "%",
 		Stale: optional(entry.Stale), StaleIfError: optional(entry.StaleIfError), Local: optional(entry.Local),
 		rareNulls: entry.RareNulls && m.Batch == nil,
 	}
 	for _, part := range entry.Key {
-		read.Key = append(read.Key, KeyPart{part.Source, spell.Type(pkg, part.Type)})
+		read.Key = append(read.Key, KeyPart{part.Source, gotypes.String(pkg, part.Type)})
 	}
 	if entry.NullTTL > 0 {
-		if read.Nulls = nulls(m); read.Nulls != nil {
+		read.Nulls = nulls(m)
+		if read.Nulls != nil {
 			read.NullTTL = optional(entry.NullTTL)
 		}
 	}

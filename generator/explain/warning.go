@@ -28,14 +28,16 @@ func (r *Read) warnOfSecrets(entry *model.Read) {
 	for _, part := range entry.Key {
 		for _, path := range append(part.Shape.FieldPaths(), part.Source) {
 			if !entry.Secret && looksSecret(path) {
-				r.Warnings = append(r.Warnings, Warning{"secret-key", path + " looks like a secret and is readable in the key; add the secret option"})
+				r.Warnings = append(r.Warnings, Warning{"secret-key", path + " looks like a secret and is readable " +
+					"in the key; add the secret option"})
 			}
 		}
 	}
 	for _, result := range entry.Results {
 		for _, path := range result.FieldPaths() {
 			if looksSecret(path) {
-				r.Warnings = append(r.Warnings, Warning{"secret-field", path + " looks like a secret and is stored in Redis"})
+				r.Warnings = append(r.Warnings,
+					Warning{"secret-field", path + " looks like a secret and is stored in Redis"})
 			}
 		}
 	}
@@ -45,8 +47,10 @@ var (
 	wordStart = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
 	// The word must end the name, but for a few suffixes: PasswordHash is a
 	// secret and PasswordChangedAt is not.
-	secretName = regexp.MustCompile(`(^|_)(password|passwd|pwd|passphrase|secret|token|credential|ssn|cvv|otp|totp|salt|pin|` +
-		`(api|private|secret|access|signing|encryption)_?key|card_number|recovery_code)s?(_(hash|digest|salt|enc|encrypted|plaintext))?$`)
+	secretName = regexp.MustCompile(`(^|_)(password|passwd|pwd|passphrase|secret|token|` +
+		`credential|ssn|cvv|otp|totp|salt|pin|` +
+		`(api|private|secret|access|signing|encryption)_?key|card_number|recovery_code)s?` +
+		`(_(hash|digest|salt|enc|encrypted|plaintext))?$`)
 	pagingToken = regexp.MustCompile(`(page|continuation|next)_token$`)
 )
 

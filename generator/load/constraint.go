@@ -22,7 +22,8 @@ func (f *File) Constraint() string {
 	for _, group := range f.Syntax.Comments {
 		for _, comment := range group.List {
 			if comment.Pos() < f.Syntax.Package && constraint.IsGoBuild(comment.Text) {
-				if expr, err := constraint.Parse(comment.Text); err == nil { // go list leaves out a file with a bad line
+				// go list has already left out any file with a bad line.
+				if expr, err := constraint.Parse(comment.Text); err == nil {
 					require(expr)
 				}
 			}

@@ -1,17 +1,17 @@
 // Package load finds, parses and type-checks the packages to generate for.
 //
-// It asks the go command twice: for the files of the packages named, and for
-// the export data of what they import. So the named packages are never
-// compiled, and their old output, whatever state it is in, is never looked at.
+// Load lists and parses the packages that the user named, which is cheap.
+// TypeCheck then has go/packages load the types of those that have directives.
+// Old output, whatever state it is in, is never looked at.
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/token"
-	"go/types"
-	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,52 +26,64 @@ type Config struct {
 	Tags string // as for go build -tags
 }
 
-// A Program is the named packages and, on demand, whatever they refer to. It is
-// not safe for concurrent use.
+// A Program is the named packages and whatever they refer to. It is not safe for
+// concurrent use.
 type Program struct {
 	Fset  *token.FileSet
-	Roots []*Package // the named packages that have directives or output, by path
+	Roots []*Package // the packages to generate for: those with directives or output, by path
 
-	config    Config
-	sources   map[string]*Package          // packages whose files are known
-	listed    map[string]*packages.Package // dependencies, with their export data
-	imported  map[string]*types.Package
-	byName    map[string][]string // every package of the build; nil until needed
-	workspace []*Package          // the rest of the main modules; nil until needed
-	err       error
+	config   Config
+	sources  map[string]*Package          // packages whose files are known
+	loaded   map[string]*packages.Package // what the last TypeCheck found, with all dependencies
+	wanted   map[string]bool              // packages whose types are needed; true once they were asked for
+	byName   map[string][]string          // every package of the build; nil until needed
+	module   []*Package                   // nil until needed
+	goroot   string                       // the directory of the standard library
+	standard map[string][]string          // its packages by name; nil until needed
+	err      error
 }
 
-// Load reads and type-checks the packages that match patterns.
+// Load finds and parses the packages that match patterns.
 func Load(config Config, patterns []string) (*Program, error) {
 	p := &Program{
-		Fset:     token.NewFileSet(),
-		config:   config,
-		sources:  map[string]*Package{},
-		listed:   map[string]*packages.Package{},
-		imported: map[string]*types.Package{"unsafe": types.Unsafe},
+		Fset:    token.NewFileSet(),
+		config:  config,
+		sources: map[string]*Package{},
+		wanted:  map[string]bool{"context": false},
 	}
-	prefetched := config.prefetch(patterns)
-	err := p.findRoots(patterns)
-	p.remember(<-prefetched)
+	matches, err := p.findPackages(patterns)
 	if err != nil {
 		return nil, err
 	}
-	wanted := map[string]bool{}
-	for _, root := range p.Roots {
-		if root.HasDirectives() {
-			p.collectImports(root, wanted)
-			for _, path := range root.directiveImports() {
-				p.want(path, wanted)
-			}
-		}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, pkg := range matches {
+		group.Go(pkg.readDirectory)
 	}
-	p.list(slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(path string) bool { return p.sources[path] != nil }))
-	for _, root := range p.Roots {
-		if root.HasDirectives() {
-			p.check(root)
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, pkg := range matches {
+		if pkg.concerned() {
+			p.AddRoot(pkg)
 		}
 	}
 	return p, p.err
+}
+
+// AddRoot adds a package of Module to those to generate for. Its types come
+// with the next TypeCheck.
+func (p *Program) AddRoot(pkg *Package) {
+	i, found := slices.BinarySearchFunc(p.Roots, pkg, func(a, b *Package) int { return cmp.Compare(a.Path, b.Path) })
+	if found {
+		return
+	}
+	p.fail(pkg.readDirectory())
+	p.Roots = slices.Insert(p.Roots, i, pkg)
+	if pkg.HasDirectives() {
+		p.wanted[pkg.Path] = false
+		p.wantDirectiveImports(pkg)
+	}
 }
 
 // Err returns the first failure to run the go command or to read what it named.
@@ -83,79 +95,56 @@ func (p *Program) fail(err error) {
 	}
 }
 
-func (c Config) load(mode packages.LoadMode, patterns ...string) ([]*packages.Package, error) {
+func (c Config) packagesConfig(mode packages.LoadMode) *packages.Config {
 	config := &packages.Config{Mode: mode | packages.NeedName | packages.NeedFiles, Dir: c.Dir}
-	// Collecting garbage is a quarter of the go command's time. The compiler
-	// inherits the setting, so it is not for builds that may be large.
-	if mode&packages.NeedExportFile == 0 || !slices.ContainsFunc(patterns, func(path string) bool { return !isStandard(path) }) {
-		config.Env = append([]string{"GOGC=800"}, os.Environ()...)
-	}
 	if c.Tags != "" {
 		config.BuildFlags = []string{"-tags=" + c.Tags}
 	}
+	return config
+}
+
+// list asks only for the names and files of packages, so nothing is compiled.
+func (c Config) list(patterns ...string) ([]*packages.Package, error) {
+	config := c.packagesConfig(0)
+	// Collecting garbage is a quarter of the go command's time.
+	config.Env = append([]string{"GOGC=800"}, os.Environ()...)
 	return packages.Load(config, patterns...)
 }
 
-func (p *Program) findRoots(patterns []string) error {
-	matches, err := p.config.load(0, patterns...)
+func (p *Program) findPackages(patterns []string) ([]*Package, error) {
+	// Listing context too shows where the standard library is.
+	matches, err := p.config.list(append([]string{"context"}, patterns...)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if len(matches) == 0 {
-		return fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
-	}
+	var found []*Package
 	for _, match := range matches {
-		// Errors in a package that has files may come from its old output.
-		if len(match.GoFiles)+len(match.IgnoredFiles) == 0 && len(match.Errors) > 0 {
-			return errors.New(match.Errors[0].Msg)
-		}
-		if match.PkgPath == "command-line-arguments" {
-			return errors.New("the package has no import path; name packages, not files, from inside a module")
-		}
-		p.sources[match.PkgPath] = newPackage(p.Fset, match)
-	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, pkg := range p.sources {
-		group.Go(pkg.survey)
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for _, path := range slices.Sorted(maps.Keys(p.sources)) {
-		if pkg := p.sources[path]; pkg.concerned() {
-			p.Roots = append(p.Roots, pkg)
+		switch {
+		case len(match.GoFiles)+len(match.IgnoredFiles) == 0 && len(match.Errors) > 0:
+			// Errors in a package that has files are ignored: they may come from its old output.
+			return nil, errors.New(match.Errors[0].Msg)
+		case match.PkgPath == "command-line-arguments":
+			return nil, errors.New("the package has no import path; name packages, not files, from inside a module")
+		case match.PkgPath == "context":
+			p.goroot = filepath.Dir(match.Dir)
+		default:
+			found = append(found, p.source(match))
 		}
 	}
-	return nil
-}
-
-func (p *Program) collectImports(pkg *Package, wanted map[string]bool) {
-	p.fail(pkg.parse())
-	for _, path := range pkg.imports() {
-		p.want(path, wanted)
+	if len(found) == 0 {
+		return nil, fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
 	}
-}
-
-// want notes an import. One of the named packages is checked from source, so
-// its own imports are wanted too.
-func (p *Program) want(path string, wanted map[string]bool) {
-	if wanted[path] {
-		return
-	}
-	wanted[path] = true
-	if pkg := p.sources[path]; pkg != nil {
-		p.collectImports(pkg, wanted)
-	}
+	return found, nil
 }
 
 // Source returns the parsed files of an imported package, or nil if it has no
 // directives.
 func (p *Program) Source(path string) *Package {
-	pkg := p.source(path)
-	if pkg == nil || isStandard(path) {
+	listed := p.loaded[path]
+	if listed == nil || listed.Dir == filepath.Join(p.goroot, path) {
 		return nil
 	}
+	pkg := p.source(listed)
 	p.fail(pkg.read())
 	if !pkg.mentionsCache {
 		return nil
@@ -164,9 +153,9 @@ func (p *Program) Source(path string) *Package {
 	return pkg
 }
 
-func (p *Program) source(path string) *Package {
-	if p.sources[path] == nil && p.listed[path] != nil {
-		p.sources[path] = newPackage(p.Fset, p.listed[path])
+func (p *Program) source(listed *packages.Package) *Package {
+	if p.sources[listed.PkgPath] == nil {
+		p.sources[listed.PkgPath] = newPackage(p.Fset, listed)
 	}
-	return p.sources[path]
+	return p.sources[listed.PkgPath]
 }

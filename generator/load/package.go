@@ -34,9 +34,10 @@ type Package struct {
 	// Outputs holds every file whose name is that of an output, by path.
 	Outputs map[string][]byte
 
-	goFiles                  []string
-	mentionsCache            bool
-	isRead, parsed, checking bool
+	goFiles         []string
+	mentionsCache   bool
+	isRead, parsed  bool
+	isDirectoryRead bool
 }
 
 // A File is one source file.
@@ -46,6 +47,13 @@ type File struct {
 	Directives *directive.File
 
 	text []byte
+}
+
+// A Site is the file that a directive is written in. It decides what the names
+// in the directive mean.
+type Site struct {
+	Package *Package
+	File    *File
 }
 
 // IsTest reports whether only go test builds the file.
@@ -70,16 +78,6 @@ func newPackage(fset *token.FileSet, listed *packages.Package) *Package {
 // HasDirectives reports whether a file in the current build has a directive.
 func (p *Package) HasDirectives() bool {
 	return p.parsed && slices.ContainsFunc(p.Files, func(f *File) bool { return !f.Directives.Empty() })
-}
-
-func (p *Package) imports() []string {
-	var paths []string
-	for _, file := range p.Files {
-		for _, spec := range file.Syntax.Imports {
-			paths = append(paths, ImportPath(spec))
-		}
-	}
-	return paths
 }
 
 func (p *Package) concerned() bool { return p.mentionsCache || len(p.Outputs) > 0 }
@@ -111,9 +109,13 @@ func (p *Package) readInto(files *[]*File, paths []string) error {
 	return nil
 }
 
-// survey reads the whole directory of a named package, and parses it if it
+// readDirectory reads the files of every build, and parses them if the package
 // concerns cachegen.
-func (p *Package) survey() error {
+func (p *Package) readDirectory() error {
+	if p.isDirectoryRead {
+		return nil
+	}
+	p.isDirectoryRead = true
 	entries, err := os.ReadDir(p.Dir)
 	if err != nil {
 		return err

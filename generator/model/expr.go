@@ -1,8 +1,11 @@
 package model
 
 import (
+	"fmt"
+	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/cachegen/cachegen/generator/shape"
 )
@@ -55,6 +58,7 @@ type Part struct {
 type Call struct {
 	Name   string
 	Source string
+	Pos    token.Pos
 	Loops  []Loop
 	Args   []Part
 	Spread bool // the last argument is followed by ...
@@ -82,4 +86,30 @@ func (c *Call) Exprs() []*Expr {
 // Uses reports whether any of the call's expressions has a token of the kind.
 func (c *Call) Uses(kind TokenKind) bool {
 	return slices.ContainsFunc(c.Exprs(), func(e *Expr) bool { return e.Code.Uses(kind) })
+}
+
+// Canonical returns the code in a form that does not depend on the names of
+// parameters and imports.
+func (c Code) Canonical() string {
+	var text strings.Builder
+	for _, t := range c {
+		switch t.Kind {
+		case Text:
+			text.WriteString(t.Text)
+		case Global:
+			text.WriteString(t.Object.Pkg().Path() + "." + t.Object.Name())
+		default:
+			fmt.Fprintf(&text, "$%d.%d", t.Kind, t.Index)
+		}
+	}
+	return text.String()
+}
+
+// Canonical is Code.Canonical for a whole call.
+func (c *Call) Canonical() string {
+	parts := []string{c.Name}
+	for _, expr := range c.Exprs() {
+		parts = append(parts, expr.Code.Canonical())
+	}
+	return strings.Join(parts, "\n")
 }

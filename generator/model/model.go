@@ -3,6 +3,7 @@
 package model
 
 import (
+	"go/token"
 	"go/types"
 	"time"
 
@@ -19,6 +20,19 @@ type Package struct {
 	// Reserved is further names that no declaration or import may have: those
 	// that test files declare.
 	Reserved map[string]bool
+
+	// Refused holds the text of directives that are not in the model because of
+	// a problem. What they mention must not be reported as missing too.
+	Refused []string
+}
+
+// Wrappers returns the wrappers of all the package's files.
+func (p *Package) Wrappers() []*Wrapper {
+	var all []*Wrapper
+	for _, file := range p.Files {
+		all = append(all, file.Wrappers...)
+	}
+	return all
 }
 
 // A File is one output file.
@@ -37,6 +51,14 @@ type Wrapper struct {
 	Scope       *Expr  // or nil
 	Methods     []*Method
 	Tags        []*TagEviction
+	Shared      []SharedTag
+}
+
+// A SharedTag is an item of shared=.
+type SharedTag struct {
+	Name string
+	Pos  token.Pos
+	Own  bool // written on this wrapper, and not on an interface that it embeds
 }
 
 // A Method is one method of a wrapper. With no Read, Batch or Write, it is
@@ -63,16 +85,11 @@ type Signature struct {
 	ReturnsErr bool // there is an error after Results
 }
 
-// A Param has a name that is unique in its signature, and never blank.
-type Param struct {
-	Name string
-	Type types.Type
-}
-
 // A Read is one kind of cache entry.
 type Read struct {
 	Name        string
-	Package     string // empty when name= chose the name
+	Package     string    // empty when name= chose the name
+	NamePos     token.Pos // of name=, if there is one
 	Fingerprint uint64
 
 	Params  []Param        // the method's; in a batch, one id stands for the slice
@@ -105,6 +122,7 @@ func (r *Read) HasNulls() bool { return r.NilIsNull || r.NotFound != nil || r.Is
 
 // A Bloom is a getter's filter of existing keys.
 type Bloom struct {
+	Pos       token.Pos
 	Rebuilder string // the name of the RebuildBloom… method
 	List      *Method
 	Iterates  bool // List returns an iter.Seq2 and not a slice

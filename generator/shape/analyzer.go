@@ -43,7 +43,8 @@ func (a *Analyzer) Key(t types.Type) (*Shape, *Refusal) { return a.keys.root(t, 
 // Tag returns the shape of an argument of a tag or lock. It is written by underlying value: integers of any type alike,
 // pointers and structs such as sql.NullInt64 as what they hold, times without their zone.
 //
-// When the argument itself is a nil pointer, the caller guards it and drops the tag. Unguarded, it is written as Key.Nil.
+// When the argument itself is a nil pointer, the caller guards it and drops the tag. Unguarded, it
+// is written as Key.Nil.
 func (a *Analyzer) Tag(t types.Type) (*Shape, *Refusal) { return a.tags.root(t, asTag) }
 
 // A builder makes the shapes for one use. A type that it cannot handle becomes a refused node in the graph, so that
@@ -125,7 +126,8 @@ func (b *builder) classify(s *Shape) {
 			s.Kind, s.Elem = Slice, b.shapeOf(t.Elem())
 		}
 	case *types.Array:
-		switch s.Len = t.Len(); {
+		s.Len = t.Len()
+		switch {
 		case s.Len == 0:
 			s.Kind = Struct
 		case isByte(t.Elem()):

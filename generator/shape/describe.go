@@ -16,7 +16,7 @@ func (s *Shape) Describe() string {
 
 type describer struct {
 	strings.Builder
-	numbers map[*Shape]int // of declared types, each of which is spelled out once
+	numbers map[*Shape]int // of declared types, each of which is written out once
 }
 
 func (d *describer) describe(s *Shape) {
@@ -86,7 +86,8 @@ func layout(t types.Type) string {
 	var visit func(types.Type)
 	visit = func(t types.Type) {
 		if named, ok := types.Unalias(t).(*types.Named); ok {
-			if text.WriteString(named.Obj().Name()); seen[named.String()] {
+			text.WriteString(named.Obj().Name())
+			if seen[named.String()] {
 				return
 			}
 			seen[named.String()] = true
@@ -139,7 +140,8 @@ func (s *Shape) FieldPaths() []string {
 		opened[s] = true
 		for _, part := range s.parts() {
 			path, before := extendPath(path, root, s, part), len(paths)
-			if visit(part.Shape, path); part.Name != "" && len(paths) == before {
+			visit(part.Shape, path)
+			if part.Name != "" && len(paths) == before {
 				paths = append(paths, path)
 			}
 		}

@@ -2,8 +2,10 @@ package shape
 
 import (
 	"fmt"
+	"go/types"
+	"strings"
 
-	"github.com/cachegen/cachegen/generator/spell"
+	"github.com/cachegen/cachegen/generator/gotypes"
 )
 
 // Refusal says why a type cannot be used. Path leads to the offending field, as in "User.Profile.done". Reason and
@@ -54,9 +56,11 @@ func remedy(p problem, u use) string {
 		return "mark the method //cache:pass, since a read inside a transaction must not be cached; " +
 			"or leave the argument out with ignore= and put Cache.Tx around every transaction"
 	case u == asKey && p == contextValue:
-		return "declare it as a context.Context, or leave it out with ignore=; what it carries goes in the key with key= or scope="
+		return "declare it as a context.Context, or leave it out with ignore=; " +
+			"what it carries goes in the key with key= or scope="
 	case u == asKey:
-		return "list the values that decide the result with key=, or leave the argument out with ignore= if it has no effect on the result"
+		return "list the values that decide the result with key=, " +
+			"or leave the argument out with ignore= if it has no effect on the result"
 	case u == asCopy && (p == handle || p == contextValue || p == stream):
 		return "do without stale= and put for this method, since they use its arguments after it has returned"
 	case u == asCopy:
@@ -92,7 +96,8 @@ func (b *builder) firstRefusal(root *Shape, u use) *Refusal {
 			return false
 		}
 		seen[s] = true
-		if trail = append(trail, step{s, path}); s.Kind == refused {
+		trail = append(trail, step{s, path})
+		if s.Kind == refused {
 			return true
 		}
 		for _, part := range s.parts() {
@@ -121,10 +126,10 @@ func (b *builder) refusal(path string, s *Shape, p problem, u use) *Refusal {
 	if p == hiddenFields {
 		reason = fmt.Sprintf(reason, s.detail)
 	}
-	return &Refusal{Path: path, Reason: spell.Type(b.pkg, s.Type) + " " + reason, Remedy: remedy(p, u)}
+	return &Refusal{Path: path, Reason: gotypes.String(b.pkg, s.Type) + " " + reason, Remedy: remedy(p, u)}
 }
 
-func (b *builder) rootName(s *Shape) string { return spell.Type(b.pkg, s.core().Type) }
+func (b *builder) rootName(s *Shape) string { return gotypes.String(b.pkg, s.core().Type) }
 
 // core returns the type that paths start from: User, for []*User.
 func (s *Shape) core() *Shape {
@@ -142,4 +147,15 @@ func extendPath(path, root string, outer *Shape, part Field) string {
 		return path
 	}
 	return path + "[]"
+}
+
+// Explain words the refusal for a message. typeError ends it when the type does not compile.
+func (r *Refusal) Explain(typeError string) string {
+	switch {
+	case strings.HasPrefix(r.Reason, types.Typ[types.Invalid].Name()):
+		return r.Path + " has a type that does not compile" + typeError
+	case strings.HasPrefix(strings.TrimLeft(r.Reason, "*[]"), strings.TrimLeft(r.Path, "*")+" "):
+		return r.Reason + "; " + r.Remedy
+	}
+	return r.Path + ": " + r.Reason + "; " + r.Remedy
 }

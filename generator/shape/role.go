@@ -25,7 +25,9 @@ func IsContext(t types.Type) bool { return hasMethods(t, "Deadline", "Done", "Er
 // IsHandle recognises transactions, connections and pools.
 func IsHandle(t types.Type) bool {
 	telling := []string{"BeginTx", "ExecContext", "QueryContext", "QueryRow", "StartTransaction", "TxPipeline"}
-	return isTransaction(t) || hasMethods(t, "Exec", "Query") || slices.ContainsFunc(telling, func(name string) bool { return hasMethods(t, name) })
+	return isTransaction(t) || hasMethods(t, "Exec", "Query") || slices.ContainsFunc(telling, func(name string) bool {
+		return hasMethods(t, name)
+	})
 }
 
 func isTransaction(t types.Type) bool {

@@ -52,7 +52,7 @@ type Shape struct {
 	// SkipZero says that the zero value of a Marshaler or Custom is stored as such, without calling anything.
 	SkipZero bool
 
-	// Nameable says that the output package can spell Type.
+	// Nameable says that the output package can name Type.
 	Nameable bool
 	// Recursive marks the nameable declared types that can contain themselves. Every cycle has one.
 	Recursive bool
@@ -172,7 +172,8 @@ func (s *Shape) reaches(target *Shape, pass func(*Shape) bool, seen map[*Shape]b
 			return true
 		}
 		if !seen[inner] && pass(inner) {
-			if seen[inner] = true; inner.reaches(target, pass, seen) {
+			seen[inner] = true
+			if inner.reaches(target, pass, seen) {
 				return true
 			}
 		}

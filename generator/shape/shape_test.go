@@ -80,7 +80,12 @@ func compile(t *testing.T, path, source string) *types.Package {
 
 type method func(*shape.Analyzer, types.Type) (*shape.Shape, *shape.Refusal)
 
-var value, key, tag, copied method = (*shape.Analyzer).Value, (*shape.Analyzer).Key, (*shape.Analyzer).Tag, (*shape.Analyzer).Copy
+var (
+	value  method = (*shape.Analyzer).Value
+	key    method = (*shape.Analyzer).Key
+	tag    method = (*shape.Analyzer).Tag
+	copied method = (*shape.Analyzer).Copy
+)
 
 // analyze returns the shape of the variable x that declarations declare.
 func analyze(t *testing.T, use method, declarations string) (*shape.Shape, *shape.Refusal) {
@@ -105,7 +110,8 @@ func TestRefusals(t *testing.T) {
 	}{
 		{value, "[]*User", "User.Profile.Hooks[][].done", "chan int is a channel", "//cache:codec"},
 		{value, "func()", "func()", "func() is a function", "//cache:codec"},
-		{value, "Guarded", "Guarded.mu", "sync.Mutex has the unexported field mu and no binary or text marshaler", "//cache:codec"},
+		{value, "Guarded", "Guarded.mu", "sync.Mutex has the unexported field mu and no binary or text marshaler",
+			"//cache:codec"},
 		{value, "error", "error", "error is an interface", "concrete type"},
 		{value, "other.Event", "other.Event", "unexported field note", "//cache:codec"},
 		{value, "other.Linked", "other.Linked.Head", "other.node is recursive and cannot be named", "//cache:codec"},
@@ -120,7 +126,8 @@ func TestRefusals(t *testing.T) {
 		{key, "*other.DB", "*other.DB", "handle", "//cache:pass"},
 		{key, "other.Tx", "other.Tx", "handle", "//cache:pass"},
 		{key, "*Queries", "Queries.db", "DBTX is a transaction or connection handle", "ignore="},
-		{key, "struct{ C context.Context }", "struct{C context.Context}.C", "is a context", "declare it as a context.Context"},
+		{key, "struct{ C context.Context }", "struct{C context.Context}.C", "is a context",
+			"declare it as a context.Context"},
 		{key, "[]func(*int)", "func(*int)", "is a function", "key="},
 		{key, "chan int", "chan int", "is a channel", "ignore="},
 		{key, "other.Masked", "other.Masked", "unexported field secret", "key="},
@@ -128,7 +135,8 @@ func TestRefusals(t *testing.T) {
 		{copied, "*sql.Tx", "sql.Tx", "handle", "stale="},
 	} {
 		_, got := analyze(t, test.use, "var x "+test.x)
-		if got == nil || got.Path != test.path || !strings.Contains(got.Reason, test.reason) || !strings.Contains(got.Remedy, test.remedy) {
+		if got == nil || got.Path != test.path || !strings.Contains(got.Reason, test.reason) ||
+			!strings.Contains(got.Remedy, test.remedy) {
 			t.Errorf("%s: got %+v, want the path %s, %q and %q", test.x, got, test.path, test.reason, test.remedy)
 		}
 	}
@@ -147,7 +155,8 @@ func TestEveryWayToARefusedTypeIsRefused(t *testing.T) {
 func TestCodecs(t *testing.T) {
 	pkg := compile(t, "app", prelude)
 	lookup := pkg.Scope().Lookup
-	encode, decode := shape.Func{Func: lookup("encodeProfile").(*types.Func)}, shape.Func{Func: lookup("decodeProfile").(*types.Func)}
+	encode := shape.Func{Func: lookup("encodeProfile").(*types.Func)}
+	decode := shape.Func{Func: lookup("decodeProfile").(*types.Func)}
 	analyzer := shape.NewAnalyzer(pkg, []shape.Codec{
 		{Type: lookup("Profile").Type(), Encode: encode, Decode: decode},
 		{Type: lookup("UserID").Type(), Encode: encode, Decode: decode},
@@ -171,9 +180,11 @@ func TestUnnameableScalarInKey(t *testing.T) {
 func TestDescribeChangesWithMeaning(t *testing.T) {
 	seen := map[string]string{}
 	for _, body := range []string{
-		"struct{ A, B int }", "struct{ B, A int }", "struct{ A, C int }", "struct{ A int; B int32 }", "struct{ A int; B UserID }",
+		"struct{ A, B int }", "struct{ B, A int }", "struct{ A, C int }", "struct{ A int; B int32 }",
+		"struct{ A int; B UserID }",
 		"struct{ A int; B *int }", "struct{ A int; B []int }", "struct{ A int; B [2]int }", "struct{ A int; B [3]int }",
-		"struct{ A int; B *T }", "struct{ A int; B sql.Null[int] }", "struct{ A int; B sql.Null[uint] }", "map[int]uint", "map[uint]int",
+		"struct{ A int; B *T }", "struct{ A int; B sql.Null[int] }", "struct{ A int; B sql.Null[uint] }",
+		"map[int]uint", "map[uint]int",
 		"[]other.Option[int]", "[]other.Option[string]",
 	} {
 		description := accept(t, value, "var x T; type T "+body).Describe()
@@ -182,7 +193,9 @@ func TestDescribeChangesWithMeaning(t *testing.T) {
 		}
 		seen[description] = body
 	}
-	if tagged := accept(t, value, "var x T; type I = int; type T struct{ A, B I `json:\"-\"` }").Describe(); seen[tagged] != "struct{ A, B int }" {
+	if tagged := accept(t, value,
+		"var x T; type I = int; "+
+			"type T struct{ A, B I `json:\"-\"` }").Describe(); seen[tagged] != "struct{ A, B int }" {
 		t.Errorf("an alias or a struct tag changed the description to %s", tagged)
 	}
 }
@@ -207,7 +220,8 @@ func TestFlat(t *testing.T) {
 }
 
 func TestFieldPaths(t *testing.T) {
-	got := accept(t, value, "var x []*T; type P struct{ x int }; type T struct{ Home P; Trips []P; Parent *T; At time.Time }").FieldPaths()
+	got := accept(t, value,
+		"var x []*T; type P struct{ x int }; type T struct{ Home P; Trips []P; Parent *T; At time.Time }").FieldPaths()
 	if want := []string{"T.Home.x", "T.Trips[].x", "T.Parent", "T.At"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

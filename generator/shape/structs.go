@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/cachegen/cachegen/generator/gotypes"
 )
 
 func (b *builder) classifyStruct(s *Shape, t *types.Struct) {
@@ -17,7 +19,8 @@ func (b *builder) classifyStruct(s *Shape, t *types.Struct) {
 		return
 	}
 	s.Kind = Struct
-	if b.use == asTag && len(fields) == 2 && fields[1].Name() == "Valid" && types.Identical(fields[1].Type(), types.Typ[types.Bool]) {
+	if b.use == asTag && len(fields) == 2 && fields[1].Name() == "Valid" &&
+		types.Identical(fields[1].Type(), types.Typ[types.Bool]) {
 		s.Kind, fields = Nullable, fields[:1]
 	}
 	for _, field := range fields {
@@ -73,7 +76,8 @@ func (b *builder) bases(s *Shape, owner *types.Package) []*types.Named {
 	}
 	if isTime(s.Type) {
 		// Export data leaves time.Time out unless something refers to it by name.
-		return []*types.Named{types.NewNamed(types.NewTypeName(token.NoPos, owner, "Time", nil), s.Type.Underlying(), nil)}
+		return []*types.Named{types.NewNamed(types.NewTypeName(token.NoPos, owner, "Time", nil),
+			s.Type.Underlying(), nil)}
 	}
 	var bases []*types.Named
 	for _, name := range owner.Scope().Names() {
@@ -82,7 +86,8 @@ func (b *builder) bases(s *Shape, owner *types.Package) []*types.Named {
 			continue
 		}
 		base, _ := object.Type().(*types.Named)
-		if base != nil && base.TypeParams().Len() == 0 && canName(b.pkg, base) && types.Identical(base.Underlying(), s.Type.Underlying()) {
+		if base != nil && base.TypeParams().Len() == 0 && canName(b.pkg, base) &&
+			types.Identical(base.Underlying(), s.Type.Underlying()) {
 			bases = append(bases, base)
 		}
 	}
@@ -94,11 +99,12 @@ const decimalType = "github.com/shopspring/decimal.Decimal"
 var knownKinds = map[string]Kind{"time.Time": Time, "math/big.Int": BigInt, "net/url.Userinfo": Userinfo}
 
 // marshalers are in order of preference: text forms tend to drop detail.
-var marshalers = [][2]string{{"MarshalBinary", "UnmarshalBinary"}, {"GobEncode", "GobDecode"}, {"MarshalText", "UnmarshalText"}}
+var marshalers = [][2]string{{"MarshalBinary", "UnmarshalBinary"}, {"GobEncode", "GobDecode"},
+	{"MarshalText", "UnmarshalText"}}
 
 // classifyAs reports whether s can be handled as the declared type t.
 func (b *builder) classifyAs(s *Shape, t *types.Named) bool {
-	name := qualifiedName(t)
+	name := gotypes.QualifiedName(t)
 	if kind, ok := knownKinds[name]; ok {
 		s.Kind = kind
 		return true

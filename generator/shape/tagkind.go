@@ -7,7 +7,8 @@ import (
 
 const anyKind = "any"
 
-// TagKind names the class of types that a Tag shape is written like: "integer" for an int32, a *UserID or a sql.NullInt64.
+// TagKind names the class of types that a Tag shape is written like: "integer" for an int32, a
+// *UserID or a sql.NullInt64.
 func (s *Shape) TagKind() string {
 	switch {
 	case s.Recursive:

@@ -4,7 +4,7 @@ import (
 	"go/token"
 	"go/types"
 
-	"github.com/cachegen/cachegen/generator/spell"
+	"github.com/cachegen/cachegen/generator/gotypes"
 )
 
 // This file answers plain questions about Go types.
@@ -14,17 +14,9 @@ var (
 	errorVar = types.NewParam(token.NoPos, nil, "", types.Universe.Lookup("error").Type())
 
 	marshalSignature   = types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(bytesVar, errorVar), false)
-	unmarshalSignature = types.NewSignatureType(nil, nil, nil, types.NewTuple(bytesVar), types.NewTuple(errorVar), false)
+	unmarshalSignature = types.NewSignatureType(nil, nil, nil, types.NewTuple(bytesVar),
+		types.NewTuple(errorVar), false)
 )
-
-// qualifiedName returns a name such as "net/url.URL", or "" if t is not declared in a package.
-func qualifiedName(t types.Type) string {
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || named.Obj().Pkg() == nil {
-		return ""
-	}
-	return named.Obj().Pkg().Path() + "." + named.Obj().Name()
-}
 
 // method finds an exported method of an addressable t, and says whether it comes from an embedded field.
 func method(t types.Type, name string) (signature *types.Signature, promoted bool) {
@@ -50,13 +42,15 @@ func hasOwnMethod(t types.Type, name string, want *types.Signature) bool {
 	return signature != nil && !promoted && types.Identical(signature, want)
 }
 
+const protoMessage = "google.golang.org/protobuf/reflect/protoreflect.Message"
+
 func isMessage(t types.Type) bool {
 	if _, ok := t.Underlying().(*types.Struct); !ok {
 		return false
 	}
 	signature, promoted := method(t, "ProtoReflect")
 	return signature != nil && !promoted && signature.Params().Len() == 0 && signature.Results().Len() == 1 &&
-		qualifiedName(signature.Results().At(0).Type()) == "google.golang.org/protobuf/reflect/protoreflect.Message"
+		gotypes.QualifiedName(signature.Results().At(0).Type()) == protoMessage
 }
 
 // isTime reports whether t is time.Time or declared over it.
@@ -68,7 +62,7 @@ func isTime(t types.Type) bool {
 // holds reports whether the memory of t itself, not counting what it points to, has a part that matches. Times and
 // unique handles count as plain values.
 func holds(t types.Type, match func(underlying types.Type) bool) bool {
-	if isTime(t) || qualifiedName(t) == "unique.Handle" {
+	if isTime(t) || gotypes.QualifiedName(t) == "unique.Handle" {
 		return false
 	}
 	switch t := t.Underlying().(type) {
@@ -109,7 +103,7 @@ func isFloat(t types.Type) bool {
 
 // isImmutable reports whether two copies of a t cannot affect each other.
 func isImmutable(t types.Type) bool {
-	return qualifiedName(t) == decimalType || !holds(t, func(t types.Type) bool {
+	return gotypes.QualifiedName(t) == decimalType || !holds(t, func(t types.Type) bool {
 		basic, ok := t.(*types.Basic)
 		return !ok || basic.Kind() == types.UnsafePointer
 	})
@@ -123,6 +117,6 @@ func comparesByAddress(t types.Type) bool {
 }
 
 func canName(pkg *types.Package, t types.Type) bool {
-	bad, _ := spell.Unnameable(pkg, t)
+	bad, _ := gotypes.Unnameable(pkg, t)
 	return bad == nil
 }

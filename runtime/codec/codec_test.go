@@ -14,7 +14,8 @@ func encode(t *testing.T, write func(*Encoder)) string {
 	t.Helper()
 	var e Encoder
 	e.Reset(1 << 24)
-	if write(&e); e.Err() != nil {
+	write(&e)
+	if e.Err() != nil {
 		t.Fatal(e.Err())
 	}
 	return string(e.Bytes())
@@ -50,7 +51,8 @@ func TestBigIntKeepsBothZeros(t *testing.T) {
 	for _, want := range []*big.Int{new(big.Int), new(big.Int).Sub(big.NewInt(2), one).SetInt64(0), big.NewInt(-7)} {
 		got, clone := new(big.Int), *want
 		err := decode(encode(t, func(e *Encoder) { e.BigInt(want) }), func(d *Decoder) { d.BigInt(got) })
-		if CloneBigInt(&clone); err != nil || !reflect.DeepEqual(got, want) || !reflect.DeepEqual(&clone, want) {
+		CloneBigInt(&clone)
+		if err != nil || !reflect.DeepEqual(got, want) || !reflect.DeepEqual(&clone, want) {
 			t.Errorf("%#v: decoded %#v, cloned %#v, error %v", *want, *got, clone, err)
 		}
 	}
@@ -59,7 +61,8 @@ func TestBigIntKeepsBothZeros(t *testing.T) {
 func TestEncoderLimit(t *testing.T) {
 	var e Encoder
 	e.Reset(4)
-	if e.String("abc"); e.Err() != nil {
+	e.String("abc")
+	if e.Err() != nil {
 		t.Errorf("at the limit: %v", e.Err())
 	}
 	for range 1000 {
@@ -70,7 +73,8 @@ func TestEncoderLimit(t *testing.T) {
 		t.Errorf("past the limit: %v after %d bytes", e.Err(), len(e.Bytes()))
 	}
 	e.Reset(4)
-	if e.Bool(true); e.Err() != nil || string(e.Bytes()) != "\x01" {
+	e.Bool(true)
+	if e.Err() != nil || string(e.Bytes()) != "\x01" {
 		t.Errorf("after Reset: %q, %v", e.Bytes(), e.Err())
 	}
 }
@@ -87,13 +91,16 @@ func TestErrorsHoldNoValues(t *testing.T) {
 		want  error
 	}{
 		"dynamic type": {func(w writer) { w.Any([]any{token("hunter2")}) }, ErrDynamicType},
-		"error":        {func(w writer) { w.Marshaled(func() ([]byte, error) { return nil, errors.New("hunter2") }) }, ErrMarshaler},
-		"panic":        {func(w writer) { w.Marshaled(func() ([]byte, error) { panic("hunter2") }) }, ErrMarshaler},
+		"error": {func(w writer) {
+			w.Marshaled(func() ([]byte, error) { return nil, errors.New("hunter2") })
+		}, ErrMarshaler},
+		"panic": {func(w writer) { w.Marshaled(func() ([]byte, error) { panic("hunter2") }) }, ErrMarshaler},
 	} {
 		for _, w := range []writer{&Encoder{limit: 100}, &Key{}} {
 			test.write(w)
 			w.Any(make(chan int)) // a later failure must not replace the first
-			if err := w.Err(); !errors.Is(err, test.want) || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "chan") {
+			if err := w.Err(); !errors.Is(err, test.want) || strings.Contains(err.Error(), "hunter2") ||
+				strings.Contains(err.Error(), "chan") {
 				t.Errorf("%s in %T: %v", name, w, err)
 			}
 		}
@@ -133,16 +140,17 @@ func TestMalformedInput(t *testing.T) {
 		"int too large":       {"\x80\x02", func(d *Decoder) { ReadInt(d, new(int8)) }},
 		"uint too large":      {"\x80\x02", func(d *Decoder) { ReadUint(d, new(uint8)) }},
 		"string past the end": {"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", func(d *Decoder) { _ = d.String() }},
-		"count overflows":     {"\x81\x80\x80\x80\x80\x80\x80\x80\x20", func(d *Decoder) { ReadSlice(d, new([]float64), 8) }},
-		"pointee too large":   {"\x01", func(d *Decoder) { ReadPointer(d, new(*[1 << 30]byte), 1<<30) }},
-		"more nils than all":  {"\x02\x02\x00", pointers},
-		"nils miscounted":     {"\x03\x01\x01\x01", pointers},
-		"repeated key":        {"\x03\x00\x01\x00\x01", entries},
-		"unhashable key":      {string([]byte{2, anyBytes, 1, 1}), entries},
-		"dynamic type":        {"\xee", func(d *Decoder) { d.Any() }},
-		"kind of time":        {"\x07\x00\x00\x00\x00\x00", func(d *Decoder) { d.Time() }},
-		"nanoseconds":         {"\x11\x00\x00\x00\x00\xff\xff\xff\xff", func(d *Decoder) { d.Time() }},
-		"sign":                {"\x03\x00", func(d *Decoder) { d.BigInt(new(big.Int)) }},
+		"count overflows": {"\x81\x80\x80\x80\x80\x80\x80\x80\x20",
+			func(d *Decoder) { ReadSlice(d, new([]float64), 8) }},
+		"pointee too large":  {"\x01", func(d *Decoder) { ReadPointer(d, new(*[1 << 30]byte), 1<<30) }},
+		"more nils than all": {"\x02\x02\x00", pointers},
+		"nils miscounted":    {"\x03\x01\x01\x01", pointers},
+		"repeated key":       {"\x03\x00\x01\x00\x01", entries},
+		"unhashable key":     {string([]byte{2, anyBytes, 1, 1}), entries},
+		"dynamic type":       {"\xee", func(d *Decoder) { d.Any() }},
+		"kind of time":       {"\x07\x00\x00\x00\x00\x00", func(d *Decoder) { d.Time() }},
+		"nanoseconds":        {"\x11\x00\x00\x00\x00\xff\xff\xff\xff", func(d *Decoder) { d.Time() }},
+		"sign":               {"\x03\x00", func(d *Decoder) { d.BigInt(new(big.Int)) }},
 	} {
 		if err := decode(test.data, test.read); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%s: %v", name, err)
@@ -162,7 +170,8 @@ func TestStringsShareOnlySmallInput(t *testing.T) {
 		}
 		data := encode(t, func(e *Encoder) { e.Any(want) })
 		var got []string
-		allocations := testing.AllocsPerRun(1, func() { _ = decode(data, func(d *Decoder) { got = d.Any().([]string) }) })
+		allocations := testing.AllocsPerRun(1,
+			func() { _ = decode(data, func(d *Decoder) { got = d.Any().([]string) }) })
 		if !reflect.DeepEqual(got, want) || allocations > 12 {
 			t.Errorf("%d strings: differ, or took %v allocations", count, allocations)
 		}
@@ -178,7 +187,8 @@ func TestStringsShareOnlySmallInput(t *testing.T) {
 func TestFailedCloneFailsTheCopy(t *testing.T) {
 	for _, errs := range [][2]error{{}, {errors.New("encode"), nil}, {nil, errors.New("decode")}} {
 		copier := func(dst, _ *[]int) {
-			CloneWith(dst, func([]int) ([]byte, error) { return nil, errs[0] }, func([]byte) ([]int, error) { return nil, errs[1] })
+			CloneWith(dst, func([]int) ([]byte, error) { return nil, errs[0] },
+				func([]byte) ([]int, error) { return nil, errs[1] })
 		}
 		if ok := Copy(copier, new([]int), nil); ok != (errs == [2]error{}) {
 			t.Errorf("with %v, Copy returned %t", errs, ok)

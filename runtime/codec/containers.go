@@ -39,7 +39,8 @@ func ReadSlice[S ~[]T, T any](d *Decoder, s *S, minSize int) int {
 	return n
 }
 
-// WritePointers writes the header of s and which of its elements are nil. The caller writes the others of those returned.
+// WritePointers writes the header of s and which of its elements are nil. The caller writes the
+// others of those returned.
 func WritePointers[S ~[]*T, T any](e *Encoder, s S) S {
 	if !e.count(len(s), s == nil) || len(s) == 0 {
 		return nil
@@ -123,7 +124,8 @@ func WriteSortedMap[M ~map[K]V, K cmp.Ordered, V any](e *Encoder, m M) iter.Seq2
 	}
 }
 
-// ReadMap allocates *m and yields a zero key and element for each entry. It adds the entry once the caller has filled them.
+// ReadMap allocates *m and yields a zero key and element for each entry. It adds the entry once the
+// caller has filled them.
 func ReadMap[M ~map[K]V, K comparable, V any](d *Decoder, m *M, minSize int) iter.Seq2[*K, *V] {
 	return func(yield func(*K, *V) bool) {
 		n, ok := d.count(minSize)
@@ -137,7 +139,8 @@ func ReadMap[M ~map[K]V, K comparable, V any](d *Decoder, m *M, minSize int) ite
 			elem V
 		}
 		for i := 0; i < n && d.ok(); i++ {
-			if entry = zero; !yield(&entry.key, &entry.elem) {
+			entry = zero
+			if !yield(&entry.key, &entry.elem) {
 				return
 			}
 			insert(d, *m, entry.key, entry.elem)

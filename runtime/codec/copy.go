@@ -11,7 +11,8 @@ import (
 // copyFailure unwinds a copier up to Copy, which spares every other copier the passing of an error.
 type copyFailure struct{}
 
-// Copy runs a generated copier. It returns false if a marshaler or codec function failed, and *dst must then not be used.
+// Copy runs a generated copier. It returns false if a marshaler or codec function failed, and *dst
+// must then not be used.
 func Copy[T any](copier func(dst, src *T), dst, src *T) (ok bool) {
 	defer func() {
 		if !ok {

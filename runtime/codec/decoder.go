@@ -46,7 +46,8 @@ func (d *Decoder) Reset(data string) {
 	}
 }
 
-// Finish returns the first failure, or an error if bytes are left over. It drops all references to the input and result.
+// Finish returns the first failure, or an error if bytes are left over. It drops all references to
+// the input and result.
 func (d *Decoder) Finish() error {
 	err := d.err
 	if err == nil && d.pos != uint(len(d.data)) {
@@ -219,7 +220,8 @@ func (d *Decoder) Raw(b []byte) { copy(b, d.take(uint64(len(b)))) }
 // ReadInt reads a signed integer of any type, and fails if it does not fit.
 func ReadInt[T ~int | ~int8 | ~int16 | ~int32 | ~int64](d *Decoder, p *T) {
 	n := d.Int()
-	if *p = T(n); int64(*p) != n {
+	*p = T(n)
+	if int64(*p) != n {
 		d.pos = failed
 	}
 }
@@ -227,7 +229,8 @@ func ReadInt[T ~int | ~int8 | ~int16 | ~int32 | ~int64](d *Decoder, p *T) {
 // ReadUint reads an unsigned integer of any type, and fails if it does not fit.
 func ReadUint[T ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](d *Decoder, p *T) {
 	n := d.Uint()
-	if *p = T(n); uint64(*p) != n {
+	*p = T(n)
+	if uint64(*p) != n {
 		d.pos = failed
 	}
 }

@@ -190,7 +190,8 @@ func appendEscaped[T string | []byte](buf []byte, text T) []byte {
 	for i := 0; i < len(text); i++ {
 		if c := text[i]; !plain[c] {
 			buf = append(append(buf, text[start:i]...), '%', digits[c>>4], digits[c&15])
-			if start = i + 1; len(buf) > MaxKeyBytes {
+			start = i + 1
+			if len(buf) > MaxKeyBytes {
 				return buf
 			}
 		}
@@ -221,7 +222,8 @@ func KeyMap[M ~map[K]V, K comparable, V any](k *Key, m M) iter.Seq2[K, V] {
 		start := len(k.buf)
 		ends := make([]int, 0, 8)
 		for key, elem := range m {
-			if k.Open(); !k.ok() || !yield(key, elem) {
+			k.Open()
+			if !k.ok() || !yield(key, elem) {
 				return
 			}
 			k.Close()

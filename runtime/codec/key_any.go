@@ -26,7 +26,8 @@ func (k *Key) dynamic(v any, typed bool) {
 		k.Bool(v)
 	case string:
 		k.String(v)
-	case int, int8, int16, int32, int64, uint, uint8, uint16, uint32, uint64, uintptr, float32, float64, complex64, complex128, time.Duration:
+	case int, int8, int16, int32, int64, uint, uint8, uint16, uint32, uint64, uintptr,
+		float32, float64, complex64, complex128, time.Duration:
 		k.underlying(reflect.ValueOf(v))
 	case []byte:
 		k.Blob(v)
@@ -57,8 +58,8 @@ func (k *Key) dynamic(v any, typed bool) {
 
 var timeType = reflect.TypeFor[time.Time]()
 
-// underlying writes v as generated code writes a tag of v's type, and reports whether it could. Without it, a write that
-// takes a UserID or a UUID in an any would evict nothing.
+// underlying writes v as generated code writes a tag of v's type, and reports whether it could.
+// Without it, a write that takes a UserID or a UUID in an any would evict nothing.
 func (k *Key) underlying(v reflect.Value) bool {
 	switch kind := v.Kind(); {
 	case v.CanInt():
@@ -94,7 +95,8 @@ func (k *Key) structure(v reflect.Value) bool {
 	switch {
 	case t.ConvertibleTo(timeType):
 		k.AnyValue(v.Convert(timeType).Interface())
-	case t.NumField() == 2 && t.Field(0).IsExported() && t.Field(1).Name == "Valid" && t.Field(1).Type.Kind() == reflect.Bool:
+	case t.NumField() == 2 && t.Field(0).IsExported() && t.Field(1).Name == "Valid" &&
+		t.Field(1).Type.Kind() == reflect.Bool:
 		k.inner(v.Field(1).Bool(), v.Field(0))
 	case hasText:
 		k.Marshaled(text.MarshalText)

@@ -61,7 +61,8 @@ func CloneMarshaled[T any](p *T, marshal func() ([]byte, error), unmarshal func(
 	}
 	CloneSlice(&data) // marshal may return the value's own memory, and unmarshal may keep it
 	var zero T
-	if *p = zero; !unmarshalSafely(unmarshal, data) {
+	*p = zero
+	if !unmarshalSafely(unmarshal, data) {
 		panic(copyFailure{})
 	}
 }

@@ -51,7 +51,8 @@ func (d *Decoder) BigInt(n *big.Int) {
 func CloneBigInt(n *big.Int) {
 	digits, negative := n.Bits(), n.Sign() < 0
 	CloneSlice(&digits)
-	if n.SetBits(digits); negative {
+	n.SetBits(digits)
+	if negative {
 		n.Neg(n)
 	}
 }

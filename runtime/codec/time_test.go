@@ -54,7 +54,8 @@ func TestOffsetSurvivesOtherZoneRules(t *testing.T) {
 	setLocal(t, "America/Lima")
 	for _, name := range []string{"Mars/Olympus", "Europe/Paris"} { // one unknown here, one with other rules
 		var local, named time.Time
-		if err := decode(strings.Replace(data, "Asia/Kolkata", name, 1), func(d *Decoder) { local, named = d.Time(), d.Time() }); err != nil {
+		renamed := strings.Replace(data, "Asia/Kolkata", name, 1)
+		if err := decode(renamed, func(d *Decoder) { local, named = d.Time(), d.Time() }); err != nil {
 			t.Fatal(err)
 		}
 		if !local.Equal(now) || local.Format("-07:00") != "+09:00" {

@@ -48,7 +48,8 @@ func (d *Decoder) location(key zoneKey) *time.Location {
 		if key.named && d.unknownZones >= maxUnknownZones {
 			return nil
 		}
-		if location = loadZone(key); location == nil {
+		location = loadZone(key)
+		if location == nil {
 			d.unknownZones++
 		}
 	}

@@ -27,7 +27,8 @@ const module = "github.com/cachegen/cachegen"
 // codectest's checks and testdata/sample's own tests on them.
 func TestGeneratedCode(t *testing.T) {
 	dir := t.TempDir()
-	for from, to := range map[string]string{"../../runtime/codec": "runtime/codec", "codectest": "templates/codecs/codectest", "testdata": "."} {
+	for from, to := range map[string]string{"../../runtime/codec": "runtime/codec",
+		"codectest": "templates/codecs/codectest", "testdata": "."} {
 		if err := os.CopyFS(filepath.Join(dir, to), os.DirFS(from)); err != nil {
 			t.Fatal(err)
 		}
@@ -74,16 +75,19 @@ func emit(t *testing.T, pkg *types.Package) string {
 		}
 		value := must(analyzer.Value(typ))
 		keyWriter := func(sh *shape.Shape) jen.Code {
-			return jen.Func().Params(jen.Id("k *codec.Key"), jen.Id("v").Id(name)).Block(set.WriteKey(jen.Id("k"), jen.Id("v"), sh))
+			return jen.Func().Params(jen.Id("k *codec.Key"),
+				jen.Id("v").Id(name)).Block(set.WriteKey(jen.Id("k"), jen.Id("v"), sh))
 		}
-		fields := jen.Dict{jen.Id("Encode"): set.Encoder(value), jen.Id("Decode"): set.Decoder(value), jen.Id("Key"): keyWriter(must(analyzer.Key(typ)))}
+		fields := jen.Dict{jen.Id("Encode"): set.Encoder(value), jen.Id("Decode"): set.Decoder(value),
+			jen.Id("Key"): keyWriter(must(analyzer.Key(typ)))}
 		if copier := set.Copier(value); copier != nil {
 			fields[jen.Id("Copy")] = copier
 		}
 		declarations = append(declarations,
 			jen.Var().Id(name+"Codec").Op("=").Id("codectest.Codec").Index(jen.Id(name)).Values(fields),
 			jen.Var().Id(name+"Tag").Op("=").Add(keyWriter(must(analyzer.Tag(typ)))),
-			jen.Func().Id("Test"+name).Params(jen.Id("t *testing.T")).Block(jen.Id(name+"Codec").Dot("Check").Call(jen.Id("t"))))
+			jen.Func().Id("Test"+name).Params(jen.Id("t *testing.T")).
+				Block(jen.Id(name+"Codec").Dot("Check").Call(jen.Id("t"))))
 	}
 	file := jen.NewFile("sample")
 	declarations = append(declarations, set.Drain()...)
@@ -98,10 +102,13 @@ func emit(t *testing.T, pkg *types.Package) string {
 }
 
 func foreignCodecs(pkg *types.Package) (all []shape.Codec) {
-	foreign := pkg.Imports()[slices.IndexFunc(pkg.Imports(), func(p *types.Package) bool { return p.Name() == "foreign" })]
+	isForeign := func(p *types.Package) bool { return p.Name() == "foreign" }
+	foreign := pkg.Imports()[slices.IndexFunc(pkg.Imports(), isForeign)]
 	for _, name := range []string{"Sealed", "Handle"} {
-		encode, decode := foreign.Scope().Lookup("Encode"+name).(*types.Func), foreign.Scope().Lookup("Decode"+name).(*types.Func)
-		all = append(all, shape.Codec{Type: encode.Signature().Params().At(0).Type(), Encode: shape.Func{Func: encode}, Decode: shape.Func{Func: decode}})
+		encode := foreign.Scope().Lookup("Encode" + name).(*types.Func)
+		decode := foreign.Scope().Lookup("Decode" + name).(*types.Func)
+		all = append(all, shape.Codec{Type: encode.Signature().Params().At(0).Type(),
+			Encode: shape.Func{Func: encode}, Decode: shape.Func{Func: decode}})
 	}
 	return all
 }

@@ -104,7 +104,8 @@ func (s *Set) decodeInline(sh *shape.Shape, p place) []jen.Code {
 		}
 		return s.eachElement(sh, p, read("ReadSlice", size(max(sh.Elem.MinSize(), 1))), s.decode, one(call("Pad")))
 	case shape.Map:
-		return s.eachEntry(sh, p, true, read("ReadMap", size(max(sh.Key.MinSize()+sh.Elem.MinSize(), 1))), s.decode, one(call("Pad")))
+		return s.eachEntry(sh, p, true, read("ReadMap", size(max(sh.Key.MinSize()+sh.Elem.MinSize(), 1))),
+			s.decode, one(call("Pad")))
 	case shape.Struct:
 		return eachField(sh, p, s.decode)
 	}

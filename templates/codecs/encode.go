@@ -63,7 +63,8 @@ func (s *Set) encodeInline(sh *shape.Shape, p place) []jen.Code {
 	case shape.Custom:
 		return unlessZero(s.codec("WriteWith").Call(e, p.value(), s.function(sh.Codec.Encode)))
 	case shape.Message:
-		return when(call("Present", isNotNil(p)), one(s.codec("WriteWith").Index(s.proto("Message")).Call(e, p.value(), s.marshalMessage())))
+		return when(call("Present", isNotNil(p)),
+			one(s.codec("WriteWith").Index(s.proto("Message")).Call(e, p.value(), s.marshalMessage())))
 	case shape.Pointer:
 		return when(call("Present", isNotNil(p)), s.encode(sh.Elem, p.pointee(sh)))
 	case shape.Array:

@@ -89,13 +89,15 @@ func (s *Set) keyInline(sh *shape.Shape, p place) []jen.Code {
 	case shape.Userinfo:
 		return one(call("Userinfo", s.asBase(sh, p)))
 	case shape.Decimal:
-		return group(call("BigInt", s.method(sh, p, "Coefficient").Call()), call("Int", jen.Int64().Call(s.method(sh, p, "Exponent").Call())))
+		return group(call("BigInt", s.method(sh, p, "Coefficient").Call()),
+			call("Int", jen.Int64().Call(s.method(sh, p, "Exponent").Call())))
 	case shape.Marshaler:
 		return unlessZero(call("Marshaled", s.method(sh, p, sh.Marshal)))
 	case shape.Custom:
 		return unlessZero(s.codec("KeyWith").Call(k, p.value(), s.function(sh.Codec.Encode)))
 	case shape.Message:
-		return when(call("Present", isNotNil(p)), one(s.codec("KeyWith").Index(s.proto("Message")).Call(k, p.value(), s.marshalMessage())))
+		return when(call("Present", isNotNil(p)),
+			one(s.codec("KeyWith").Index(s.proto("Message")).Call(k, p.value(), s.marshalMessage())))
 	case shape.Nullable:
 		return when(call("Present", p.field("Valid").value()), eachField(sh, p, s.key))
 	case shape.Pointer:

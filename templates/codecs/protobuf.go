@@ -12,7 +12,8 @@ func (s *Set) proto(name string) *jen.Statement {
 // marshalMessage returns a func(proto.Message) ([]byte, error).
 func (s *Set) marshalMessage() jen.Code {
 	return s.declare("marshalMessage", nil, func() jen.Code {
-		options := s.proto("MarshalOptions").Values(jen.Id("AllowPartial").Op(":").True(), jen.Id("Deterministic").Op(":").True())
+		options := s.proto("MarshalOptions").Values(jen.Id("AllowPartial").Op(":").True(),
+			jen.Id("Deterministic").Op(":").True())
 		return jen.Params(s.local("v").Add(s.proto("Message"))).Params(jen.Index().Byte(), jen.Error()).
 			Block(jen.Return(options.Dot("Marshal").Call(s.local("v"))))
 	})

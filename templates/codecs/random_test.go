@@ -13,16 +13,20 @@ type typeMaker struct {
 }
 
 var (
-	keyTypes  = strings.Fields("bool string int int8 uint16 uint64 float64 ID [2]ID [3]byte struct{} Pair[int,string] netip.Addr any")
-	leafTypes = append(strings.Fields(`int16 int32 int64 uint uint8 uint32 uintptr float32 complex64 complex128 []byte [16]byte
-		time.Time time.Duration Date big.Int Huge url.Userinfo sql.NullInt64 json.RawMessage Anything Octet TextPtr Wrapped Loop
+	keyTypes = strings.Fields("bool string int int8 uint16 uint64 float64 ID [2]ID [3]byte struct{} " +
+		"Pair[int,string] netip.Addr any")
+	leafTypes = append(strings.Fields(`int16 int32 int64 uint uint8 uint32 uintptr float32 complex64 complex128
+		[]byte [16]byte
+		time.Time time.Duration Date big.Int Huge url.Userinfo sql.NullInt64
+		json.RawMessage Anything Octet TextPtr Wrapped Loop
 		foreign.Binary foreign.Text foreign.Sealed *foreign.Handle foreign.Promoted`), keyTypes...)
 )
 
 func randomTypes(seed uint64, count int) string {
 	m := typeMaker{Rand: rand.New(rand.NewPCG(seed, 0)), count: count}
 	source := `package sample
-import ("database/sql"; "encoding/json"; "math/big"; "net/netip"; "net/url"; "time"; "github.com/cachegen/cachegen/foreign")
+import ("database/sql"; "encoding/json"; "math/big"; "net/netip"; "net/url"; "time"
+	"github.com/cachegen/cachegen/foreign")
 var _ struct{ a sql.NullBool; b json.Number; c big.Int; d netip.Addr; e url.URL; f time.Time; g foreign.Text }
 `
 	for m.current = range count {

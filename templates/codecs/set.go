@@ -80,7 +80,8 @@ func isEmpty(sh *shape.Shape) bool { return sh.MinSize() == 0 }
 
 // isPointerList reports whether sh is a []*T whose elements are allocated together.
 func isPointerList(sh *shape.Shape) bool {
-	return sh.Kind == shape.Slice && sh.Elem.Kind == shape.Pointer && sh.Elem.Declared() == nil && !isEmpty(sh.Elem.Elem)
+	return sh.Kind == shape.Slice && sh.Elem.Kind == shape.Pointer && sh.Elem.Declared() == nil &&
+		!isEmpty(sh.Elem.Elem)
 }
 
 // typeLabel names a type within a helper's name, as in encodeUserPtrSlice.

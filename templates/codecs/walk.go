@@ -38,7 +38,9 @@ func (s *Set) eachPointee(sh *shape.Shape, p place, source jen.Code, emit emitte
 }
 
 // eachEntry ranges over the keys and elements that source gives, or over pointers to them.
-func (s *Set) eachEntry(sh *shape.Shape, p place, indirect bool, source jen.Code, emit emitter, ifEmpty []jen.Code) []jen.Code {
+func (s *Set) eachEntry(
+	sh *shape.Shape, p place, indirect bool, source jen.Code, emit emitter, ifEmpty []jen.Code,
+) []jen.Code {
 	key, elem := s.variable("key", p, indirect), s.variable("elem", p, indirect)
 	body := append(emit(sh.Key, key), emit(sh.Elem, elem)...)
 	if len(body) == 0 {
@@ -54,7 +56,8 @@ func (s *Set) sharedPointees(sh *shape.Shape) (shared map[string]bool, declarati
 	var fields []jen.Code
 	var small []shape.Field
 	for _, field := range sh.Fields {
-		if elem := field.Shape.Elem; field.Shape.Kind == shape.Pointer && elem.Nameable && elem.Flat() && (elem.Basic() != nil || elem.Kind == shape.Time) {
+		if elem := field.Shape.Elem; field.Shape.Kind == shape.Pointer && elem.Nameable && elem.Flat() &&
+			(elem.Basic() != nil || elem.Kind == shape.Time) {
 			small = append(small, field)
 		}
 	}

@@ -25,7 +25,8 @@ func dump(v reflect.Value) string {
 		case time.Time:
 			start, _ := value.ZoneBounds()
 			_, end := value.AddDate(-100, 0, 0).ZoneBounds()
-			return fmt.Sprintf("time(%v %q %t %t)", value, value.Location(), value.Location() == time.Local, start.IsZero() && end.IsZero())
+			return fmt.Sprintf("time(%v %q %t %t)", value, value.Location(), value.Location() == time.Local,
+				start.IsZero() && end.IsZero())
 		case big.Int:
 			return value.Text(16)
 		case fmt.Stringer:

@@ -41,7 +41,8 @@ func (f *filler) float() float64 {
 }
 
 func (f *filler) text() string {
-	return pick(f, "", "a", "1", "a,a", "a:a", "(", ")", "()", "!nil", "''", "%2C", ",", "{a}", "a b\n", "\xff\x00", "żółw", strings.Repeat("x", 200))
+	return pick(f, "", "a", "1", "a,a", "a:a", "(", ")", "()", "!nil", "''", "%2C", ",", "{a}", "a b\n",
+		"\xff\x00", "żółw", strings.Repeat("x", 200))
 }
 
 var locations = []*time.Location{
@@ -73,7 +74,8 @@ var makers = map[reflect.Type]func(*filler) any{
 		return *pick(f, url.User(f.text()), url.UserPassword(f.text(), f.text()))
 	},
 	reflect.TypeFor[netip.Addr](): func(f *filler) any {
-		return pick(f, netip.Addr{}, netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("::ffff:192.0.2.1"), netip.MustParseAddr("fe80::1%eth0"))
+		return pick(f, netip.Addr{}, netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("::ffff:192.0.2.1"),
+			netip.MustParseAddr("fe80::1%eth0"))
 	},
 }
 

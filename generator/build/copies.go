@@ -1,0 +1,39 @@
+package build
+
+import (
+	"go/token"
+
+	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/shape"
+)
+
+// copyArguments prepares for a load that runs after the caller has returned.
+func (m *method) copyArguments() {
+	pos, cause, remedy := m.settings[0].Pos, "stale=", "set stale=off"
+	if m.refilled {
+		cause, remedy = "put", "use evict instead of put"
+	}
+	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
+	for i, param := range m.Read.Params {
+		copied, refusal := m.w.shapes.Copy(param.Type)
+		if m.ignored[i] {
+			m.checkShareable(pos, param, remedy)
+		} else if refusal != nil && !m.keyRefused {
+			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, cause, m.w.explain(refusal))
+		}
+		m.Read.Copies[i] = copied
+	}
+}
+
+// checkShareable is for an ignored argument, which a later load may use without
+// a copy. That suits a logger, and nothing that ends with the call.
+func (m *method) checkShareable(pos token.Pos, param model.Param, remedy string) {
+	switch {
+	case shape.IsHandle(param.Type):
+		m.errorf(pos, "%s would be called with %s after its transaction has ended; %s", m.Name, param.Name, remedy)
+	case shape.IsContext(param.Type):
+		m.errorf(pos,
+			"%s would be called with %s after its request has ended; declare that as a context.Context, or %s",
+			m.Name, param.Name, remedy)
+	}
+}

@@ -1,0 +1,107 @@
+package build
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/cachegen/cachegen/generator/directive"
+	"github.com/cachegen/cachegen/generator/gotypes"
+	"github.com/cachegen/cachegen/generator/model"
+)
+
+// callbacks returns the parameters that could be the body of a transaction.
+func (m *method) callbacks() []*model.Tx {
+	var found []*model.Tx
+	for i, param := range m.Params {
+		callback, ok := param.Type.Underlying().(*types.Signature)
+		if !ok {
+			continue
+		}
+		tx := &model.Tx{Param: i, Callback: callback}
+		for v := range callback.Params().Variables() {
+			tx.Roles = append(tx.Roles, m.w.roleOf(v.Type()))
+		}
+		if slices.ContainsFunc(tx.Roles, func(role model.Role) bool { return role != model.RoleOther }) {
+			found = append(found, tx)
+		}
+	}
+	return found
+}
+
+func (m *method) buildTx(pos token.Pos) {
+	const byHand = "mark the method //cache:pass and call it under Cache.Tx"
+	found := m.callbacks()
+	if found == nil {
+		m.errorf(pos, "%s has no callback that takes a context.Context or %s itself; change the callback, or %s",
+			m.Name, m.w.model.Interface.Name(), byHand)
+		m.abandon()
+		return
+	}
+	m.Write.Tx = found[0]
+	if len(found) > 1 {
+		m.errorf(pos, "%s has two callbacks, %s and %s; split it, or %s",
+			m.Name, m.Params[found[0].Param].Name, m.Params[found[1].Param].Name, byHand)
+	} else if bad, reason := m.w.unnameable(found[0].Callback); bad != nil {
+		m.errorf(pos, "the callback of %s cannot be written in this package: %s %s; %s",
+			m.Name, m.w.typeName(bad), reason, byHand)
+	}
+}
+
+// roleOf takes any interface with the same methods for the wrapped one, since a
+// foreign interface that is embedded and redeclared hands over itself.
+func (w *wrapper) roleOf(t types.Type) model.Role {
+	switch {
+	case gotypes.IsContext(t):
+		return model.RoleContext
+	case types.Identical(t.Underlying(), w.model.Interface.Type().Underlying()):
+		return model.RoleRepository
+	}
+	return model.RoleOther
+}
+
+// checkLeaks refuses a method that gives its caller the origin, through which
+// writes would evict nothing, unless the author has said pass.
+func (m *method) checkLeaks() {
+	if m.directive(directive.Pass) != nil {
+		return
+	}
+	for _, result := range m.Results {
+		if m.w.isRepository(result) {
+			m.errorf(m.pos(), "%s returns %s unwrapped, and writes through that evict nothing; "+
+				"mark it //cache:pass, and wrap its result with %s",
+				m.Name, m.w.typeName(result), m.w.model.Constructor)
+		}
+	}
+	for i, param := range m.Params {
+		callback, ok := param.Type.Underlying().(*types.Signature)
+		if !ok {
+			continue
+		}
+		wrapsSelf := m.Write != nil && m.Write.Tx != nil && m.Write.Tx.Param == i
+		for v := range callback.Params().Variables() {
+			isSelf := m.w.roleOf(v.Type()) == model.RoleRepository
+			if isSelf && wrapsSelf || !m.w.isRepository(v.Type()) {
+				continue
+			}
+			remedy := "mark it //cache:tx"
+			if !isSelf {
+				remedy = "make the callback take " + m.w.model.Interface.Name() + " and use //cache:tx"
+			}
+			m.errorf(m.pos(), "%s hands %s to its callback unwrapped, and writes through that evict nothing; "+
+				"%s, or accept that with //cache:pass",
+				m.Name, m.w.typeName(v.Type()), remedy)
+		}
+	}
+}
+
+// isRepository reports whether t is the interface, or has all its cached reads.
+func (w *wrapper) isRepository(t types.Type) bool {
+	if w.roleOf(t) == model.RoleRepository {
+		return true
+	}
+	return len(w.reads) > 0 && !slices.ContainsFunc(w.reads, func(read *method) bool {
+		found, _, _ := types.LookupFieldOrMethod(t, true, read.fn.Pkg(), read.Name)
+		return found == nil || !types.Identical(found.Type(), read.fn.Type())
+	})
+}
