@@ -17,6 +17,7 @@ require (
 	go.opentelemetry.io/otel/trace v1.41.0
 	golang.org/x/mod v0.43.0
 	golang.org/x/sync v0.25.0
+	golang.org/x/text v0.41.0
 	golang.org/x/tools v0.53.0
 )
 

@@ -25,6 +25,9 @@ type Table struct {
 	// Keys are the column sets that are unique over the whole table, the
 	// primary key first. A partial or expression index is not a key.
 	Keys [][]string
+	// Triggered are the columns that a trigger may set on any update, and so on
+	// one that a foreign key makes.
+	Triggered []string
 }
 
 // A Column belongs to a table.
@@ -81,6 +84,15 @@ func (t *Table) Column(name string) *Column {
 		}
 	}
 	return nil
+}
+
+// referenced reports whether child has a foreign key to these columns of parent,
+// and they are unique there.
+func (s *Schema) referenced(child, parent string, columns []string) bool {
+	return slices.ContainsFunc(s.Cascades, func(c Cascade) bool {
+		sameColumns := subset(c.ParentColumns, columns) && subset(columns, c.ParentColumns)
+		return c.Enforced && c.Child == child && c.Parent == parent && sameColumns
+	})
 }
 
 // keyWithin returns a unique key of the table that is among columns, or nil.

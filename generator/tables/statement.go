@@ -3,24 +3,63 @@ package tables
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Value is a Go expression in directive syntax: arg.AuthorID, each(ids),
 // ret.ID, each(ret).ID or a constant.
 type Value struct {
 	Expr string
-	// Optional is set for a declared value that may be absent although the
-	// method's other values are there: a nullable field, or one from ret.
+	// Optional is set for a value that may be absent although the method's other
+	// values are there: a nullable field, or one from ret.
 	Optional bool
+	// Indirect is set for a value that is reached through a pointer or a list,
+	// which may be nil or be filled by the origin.
+	Indirect bool
 	// Each is set when the expression has each(x).
 	Each bool
 }
+
+// Null is what ON DELETE SET NULL writes.
+var Null = Value{Expr: "nil"}
 
 // Values gives some columns of a row. Leaving one out is always safe.
 type Values map[string]Value
 
 // Columns returns the names, sorted.
 func (v Values) Columns() []string { return slices.Sorted(maps.Keys(v)) }
+
+// only returns the values of those columns that are among names.
+func (v Values) only(names []string) Values {
+	kept := Values{}
+	for _, name := range names {
+		if value, ok := v[name]; ok {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+// with returns v and more together. Where both have a column, more wins.
+func (v Values) with(more Values) Values {
+	all := Values{}
+	maps.Copy(all, v)
+	maps.Copy(all, more)
+	return all
+}
+
+func (v Values) some(test func(Value) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(v)), test)
+}
+
+// String writes the values as a directive does: author_id=b.AuthorID,id=b.ID.
+func (v Values) String() string {
+	var parts []string
+	for _, column := range v.Columns() {
+		parts = append(parts, column+"="+v[column].Expr)
+	}
+	return strings.Join(parts, ",")
+}
 
 // A Statement is what one method does to the database. It is a write if it has
 // Changes, and otherwise a read.
