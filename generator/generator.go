@@ -63,31 +63,24 @@ func run(config Config, render bool) (*Result, error) {
 	check.Packages(built)
 
 	result := &Result{}
-	files := make([][]File, len(built))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, pkg := range built {
+	var valid []build.Result
+	for _, pkg := range built {
 		if problems := slices.Concat(pkg.Problems.Items, obstacles(pkg)); len(problems) > 0 {
 			result.Problems = append(result.Problems, problems...)
 			continue
 		}
 		fingerprint.Assign(pkg.Model)
+		valid = append(valid, pkg)
 		if len(pkg.Model.Files) > 0 {
 			result.Packages = append(result.Packages, pkg.Model)
 		}
-		if render {
-			group.Go(func() error {
-				texts, err := templates.Render(pkg.Model)
-				files[i] = outputs(pkg.Source, texts)
-				return err
-			})
+	}
+	if render {
+		result.Files, err = renderAll(valid)
+		if err != nil {
+			return nil, err
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	result.Files = slices.Concat(files...)
-	slices.SortFunc(result.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	result.Problems = diag.Sorted(result.Problems)
 	foundNothing := len(result.Packages)+len(result.Files)+len(result.Problems) == 0
 	if foundNothing && !slices.ContainsFunc(program.Roots, wrapsInOtherBuilds) {
@@ -111,6 +104,23 @@ func buildModels(program *load.Program) ([]build.Result, error) {
 			return built, err
 		}
 	}
+}
+
+func renderAll(packages []build.Result) ([]File, error) {
+	files := make([][]File, len(packages))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, pkg := range packages {
+		group.Go(func() error {
+			texts, err := templates.Render(pkg.Model)
+			files[i] = outputs(pkg.Source, texts)
+			return err
+		})
+	}
+	err := group.Wait()
+	all := slices.Concat(files...)
+	slices.SortFunc(all, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return all, err
 }
 
 func wrapsInOtherBuilds(pkg *load.Package) bool {

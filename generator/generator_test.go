@@ -7,15 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/cachegen/cachegen/generator/model"
 )
 
-// generateAll puts each source in a package of its own, p0, p1 and so on.
+// generateAll puts each source in a package of its own, p00, p01 and so on.
 func generateAll(t *testing.T, sources ...string) *Result {
 	t.Helper()
 	root := t.TempDir()
 	files := map[string]string{"go.mod": "module example.com/m\n\ngo 1.26\n"}
 	for i, source := range sources {
-		files[fmt.Sprintf("p%d/p.go", i)] = "package p\n" + source
+		files[fmt.Sprintf("p%02d/p.go", i)] = "package p\n" + source
 	}
 	for name, text := range files {
 		path := filepath.Join(root, name)
@@ -36,40 +38,76 @@ func generateAll(t *testing.T, sources ...string) *Result {
 	return result
 }
 
-func TestFingerprintChangesOnlyWithTheMeaningOfAnEntry(t *testing.T) {
+func TestFingerprintAndDigestChangeOnlyWhenTheyMust(t *testing.T) {
 	const original = `
+import "context"
 var ErrA, ErrB error
+func tenant(context.Context) (string, error)
 type Row struct{ ID int; Name string }
 //cache:wrap
 type Repo interface {
 	//cache:get ttl=1m notfound=ErrA tags=row(id)
 	Get(id int) (Row, error)
 	//cache:pass
-	Save()
+	Save() error
+	//cache:evict Get(1)
+	Create() error
+	//cache:pass
+	IDs() []int
 }`
 	edits := []struct {
-		old, new string
-		changes  bool
+		old, new            string
+		fingerprint, digest bool // whether each changes
 	}{
-		{"ttl=1m", "ttl=2m local=1s", false},
-		{"id", "rowID", false},
-		{"Name string", "Name string `json:\"-\"`", false},
-		{"Name string", "Title string", true},
-		{"(Row,", "(*Row,", true},
-		{"id int", "id int8", true},
-		{"row(id)", "row(ret.ID)", true},
-		{"cache:pass", "cache:evict Get", true},
-		{"=ErrA", "=ErrB", true},
+		{"ttl=1m", "ttl=2m local=1s stale=1m if=(id > 0)", false, false},
+		{"id", "rowID", false, false},
+		{"Name string", "Name string `json:\"-\"`", false, false},
+		{"ttl=1m", "ignore=tenant(ctx)", false, false},
+		{"pass\n\tSave", "evict Get(2) row(2)\n\tSave", false, false},
+		{"Name string", "Title string", true, false},
+		{"(Row,", "(*Row,", true, false},
+		{"=ErrA", "=ErrB", true, false},
+		{"ttl=1m", "unless=(ret.ID == 0)", true, false},
+		{"ttl=1m", "until=time.Now()", true, false},
+		{"ttl=1m", "secret", false, true},
+		{"ttl=1m", "bloom=IDs", false, true},
+		{"cache:wrap", "cache:wrap scope=tenant", false, true},
+		{"id int", "id int8", true, true},
+		{"ttl=1m", "key=id%10", true, true},
+		{"row(id)", "row(ret.ID)", true, true},
+		{"pass\n\tSave", "evict Get\n\tSave", true, true},
 	}
 	sources := []string{original}
 	for _, edit := range edits {
 		sources = append(sources, strings.ReplaceAll(original, edit.old, edit.new))
 	}
 	packages := generateAll(t, sources...).Packages
-	fingerprint := func(i int) uint64 { return packages[i].Files[0].Wrappers[0].Methods[0].Read.Fingerprint }
+	read := func(i int) *model.Read { return packages[i].Files[0].Wrappers[0].Methods[0].Read }
 	for i, edit := range edits {
-		if changed := fingerprint(i+1) != fingerprint(0); changed != edit.changes {
-			t.Errorf("from %q to %q: changed is %v", edit.old, edit.new, changed)
+		fingerprint, digest := read(i+1).Fingerprint != read(0).Fingerprint, read(i+1).Digest != read(0).Digest
+		if fingerprint != edit.fingerprint || digest != edit.digest {
+			t.Errorf("from %q to %q: the fingerprint changed: %v; the digest: %v",
+				edit.old, edit.new, fingerprint, digest)
+		}
+	}
+}
+
+func TestIgnoreCtxNamesAParameterIfThereIsOne(t *testing.T) {
+	const declarations = `
+import "context"
+type Gin struct{ context.Context }
+//cache:wrap ignore=ctx
+type Repo interface {
+	//cache:get
+	Plain(ctx context.Context) int
+`
+	packages := generateAll(t, declarations+"}", declarations+"//cache:get\nFramed(ctx *Gin) int\n}").Packages
+	if !packages[0].Wrappers()[0].Methods[0].Read.IgnoreContext {
+		t.Error("ignore=ctx does not vouch for the context")
+	}
+	for _, m := range packages[1].Wrappers()[0].Methods {
+		if m.Read.IgnoreContext || m.Read.Key != nil {
+			t.Errorf("%s: IgnoreContext is %v, and the key has %d parts", m.Name, m.Read.IgnoreContext, len(m.Read.Key))
 		}
 	}
 }

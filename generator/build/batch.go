@@ -145,6 +145,7 @@ func (m *method) shareEntries(d *directive.Directive, params []model.Param, batc
 	batch.Owner = getter.Method
 	m.settings = m.settingsOf(d)
 	m.ignored = m.ignoredParams(params)
+	m.refuseContextIgnores(of.Text)
 	for i, param := range params {
 		if m.ignored[i] && getter.Read.Stale > 0 {
 			m.checkShareable(d.Pos, param, "remove of=, or set stale=off on "+of.Text)

@@ -4,25 +4,8 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/model"
 )
-
-func (m *method) ignoredParams(params []model.Param) []bool {
-	ignored := make([]bool, len(params))
-	for _, s := range m.settings.all("ignore") {
-		for _, item := range s.Items {
-			if i := model.ParamIndex(params, item.Text); i >= 0 {
-				ignored[i] = true
-			} else if s.own() {
-				m.errorf(item.Pos, "%s has no parameter %s to ignore; %s", m.Name, item.Text,
-					diag.Remedy(item.Text, slices.Values(model.ParamNames(params)),
-						"name a parameter other than the context"))
-			}
-		}
-	}
-	return ignored
-}
 
 // usedParams returns the parameters that the expressions read, in order.
 func usedParams(exprs ...*model.Expr) []int {

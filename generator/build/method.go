@@ -150,7 +150,7 @@ func (m *method) sortDirectives() {
 	passesOthers := slices.ContainsFunc(m.defaults, func(t annotatedType) bool {
 		return t.Wrap.Options["others"] != nil
 	})
-	if m.directives == nil && !passesOthers {
+	if m.directives == nil && (!passesOthers || m.takesCallback()) {
 		m.reportNoDirective()
 	}
 	for _, d := range m.directives {
@@ -175,9 +175,12 @@ func (m *method) sortDirectives() {
 
 func (m *method) reportNoDirective() {
 	verbs, otherwise := "//cache:get, //cache:evict or //cache:pass", ", or add others=pass to //cache:wrap"
-	if m.callbacks() != nil {
-		verbs, otherwise = "//cache:tx",
-			" if it runs its callback in a transaction, and otherwise //cache:evict or //cache:pass"
+	switch {
+	case m.callbacks() != nil:
+		verbs, otherwise = "//cache:tx", " if it runs its callback in a transaction, and otherwise //cache:pass"
+	case m.takesCallback():
+		verbs = "//cache:evict or //cache:pass"
+		otherwise = ", and call it under Cache.Tx if it runs its callback in a transaction"
 	}
 	remedy := "write " + verbs + " above it"
 	if m.fn.Pkg() != m.w.pkg.Types {

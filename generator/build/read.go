@@ -86,7 +86,9 @@ func (m *method) newRead(d *directive.Directive, params []model.Param, results [
 		m.Read.Results = append(m.Read.Results, value)
 	}
 	m.ignored = m.ignoredParams(params)
+	m.buildContextIgnores(perID)
 	m.buildCondition(perID)
+	m.buildResultConditions(perID)
 	m.buildKey(d.Pos, perID)
 	m.buildTags(perID)
 }
@@ -114,6 +116,26 @@ func (m *method) envFor(s *setting, perID int) *expr.Env {
 	return e
 }
 
+// envWithResults is envFor with ret, which in a batch is one element.
+func (m *method) envWithResults(s *setting, perID int) *expr.Env {
+	e := m.envFor(s, perID)
+	e.Results = m.namedResults()
+	if perID >= 0 {
+		e.Results = []model.Param{{Type: m.Read.Types[0]}}
+	}
+	return e
+}
+
+// buildResultConditions reads the options that limit what is stored, and for how long.
+func (m *method) buildResultConditions(perID int) {
+	if s := m.settings.get("until"); s != nil {
+		m.Read.Until = m.envWithResults(s, perID).Time(s.Value, "until")
+	}
+	if s := m.settings.get("unless"); s != nil {
+		m.Read.Unless = m.envWithResults(s, perID).Value(s.Value, types.Typ[types.Bool], "unless")
+	}
+}
+
 func (m *method) buildCondition(perID int) {
 	s := m.settings.get("if")
 	if s == nil {
@@ -138,12 +160,7 @@ func (m *method) buildTags(perID int) {
 	}
 	for _, s := range m.settings.all("tags") {
 		for _, item := range s.Items {
-			e := m.envFor(s, perID)
-			e.Results = m.namedResults()
-			if perID >= 0 {
-				e.Results = []model.Param{{Type: m.Read.Types[0]}}
-			}
-			call := e.Call(item, "tag")
+			call := m.envWithResults(s, perID).Call(item, "tag")
 			if call == nil || !m.w.checkTagName(item, call.Name) || !m.w.useTag(call, params) {
 				continue
 			}

@@ -29,6 +29,24 @@ func (m *method) callbacks() []*model.Tx {
 	return found
 }
 
+// takesCallback reports whether a parameter is a function, or a list of functions
+// that take a context. Other lists of functions are options.
+func (m *method) takesCallback() bool {
+	return slices.ContainsFunc(m.Params, func(param model.Param) bool {
+		if list, ok := param.Type.Underlying().(*types.Slice); ok {
+			return takesContext(list.Elem())
+		}
+		return gotypes.Is[*types.Signature](param.Type)
+	})
+}
+
+func takesContext(t types.Type) bool {
+	fn, ok := t.Underlying().(*types.Signature)
+	return ok && slices.ContainsFunc(slices.Collect(fn.Params().Variables()), func(v *types.Var) bool {
+		return gotypes.IsContext(v.Type())
+	})
+}
+
 func (m *method) buildTx(pos token.Pos) {
 	const byHand = "mark the method //cache:pass and call it under Cache.Tx"
 	found := m.callbacks()
@@ -60,8 +78,8 @@ func (w *wrapper) roleOf(t types.Type) model.Role {
 	return model.RoleOther
 }
 
-// checkLeaks refuses a method that gives its caller the origin, through which
-// writes would evict nothing, unless the author has said pass.
+// checkLeaks refuses a method that gives its caller the origin, or a transaction
+// that the cache does not know of, unless the author has said pass.
 func (m *method) checkLeaks() {
 	if m.directive(directive.Pass) != nil {
 		return
@@ -76,6 +94,11 @@ func (m *method) checkLeaks() {
 	for i, param := range m.Params {
 		callback, ok := param.Type.Underlying().(*types.Signature)
 		if !ok {
+			continue
+		}
+		if m.Write != nil && m.Write.Tx == nil && takesContext(callback) {
+			m.errorf(m.pos(), "%s hands a context to its callback, and rows that are read with it may be rolled back; "+
+				"add //cache:tx", m.Name)
 			continue
 		}
 		wrapsSelf := m.Write != nil && m.Write.Tx != nil && m.Write.Tx.Param == i

@@ -166,23 +166,3 @@ func (w *wrapper) readWrapOptions() {
 		}
 	}
 }
-
-// checkDefaultIgnores reports a name in wrap's ignore= that no method has.
-func (w *wrapper) checkDefaultIgnores() {
-	option := w.decl.Wrap.Options["ignore"]
-	if option == nil {
-		return
-	}
-	names := map[string]bool{}
-	for _, m := range w.methods {
-		for i, param := range m.Params {
-			names[param.Name], names[model.PositionalName(i)] = true, true
-		}
-	}
-	for _, item := range option.Items {
-		if !names[item.Text] {
-			w.errorf(item.Pos, "no method of %s has a parameter %s; %s", w.model.Interface.Name(), item.Text,
-				diag.Remedy(item.Text, maps.Keys(names), "remove it from ignore="))
-		}
-	}
-}

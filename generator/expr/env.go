@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cachegen/cachegen/generator/directive"
+	"github.com/cachegen/cachegen/generator/gotypes"
 	"github.com/cachegen/cachegen/generator/load"
 	"github.com/cachegen/cachegen/generator/model"
 	"github.com/cachegen/cachegen/generator/shape"
@@ -61,6 +62,39 @@ func (x *expression) valueOfType(want types.Type, option string) *model.Expr {
 	}
 	return expr
 }
+
+// Values compiles an expression that may have several values, such as a call
+// that returns (User, bool). Its Type is then a *types.Tuple.
+func (e *Env) Values(word directive.Word) *model.Expr {
+	x := e.parse(word)
+	if x == nil || !x.check(x.root) {
+		return nil
+	}
+	if values, ok := x.info.TypeOf(x.root).(*types.Tuple); ok && values.Len() > 1 {
+		return x.expr(x.root)
+	}
+	return x.value(x.root)
+}
+
+// Time compiles a time.Time. It takes a pointer to one too, with a guard against nil.
+func (e *Env) Time(word directive.Word, option string) *model.Expr {
+	value := e.Value(word, nil, option)
+	if value == nil {
+		return nil
+	}
+	if pointer, ok := types.Unalias(value.Type).(*types.Pointer); ok && isTime(pointer.Elem()) {
+		value.Guards = append(value.Guards, notNil(value.Code))
+		value.Code, value.Type = slices.Concat(text("*"), value.Code), pointer.Elem()
+	}
+	if !isTime(value.Type) {
+		e.problems.Addf(word.Pos, "%s has type %s; %s needs a time.Time, or a pointer to one",
+			value.Source, e.typeName(value.Type), option)
+		return nil
+	}
+	return value
+}
+
+func isTime(t types.Type) bool { return gotypes.QualifiedName(t) == "time.Time" }
 
 // Type compiles the name of a type. usage ends the message if it is something else.
 func (e *Env) Type(word directive.Word, usage string) types.Type {

@@ -52,6 +52,7 @@ type Wrapper struct {
 	Methods     []*Method
 	Tags        []*TagEviction
 	Shared      []SharedTag
+	Evicts      []*Read // reads of other wrappers that its writes are known to evict
 }
 
 // A SharedTag is an item of shared=.
@@ -90,7 +91,8 @@ type Read struct {
 	Name        string
 	Package     string    // empty when name= chose the name
 	NamePos     token.Pos // of name=, if there is one
-	Fingerprint uint64
+	Fingerprint uint64    // of what an entry means
+	Digest      uint64    // of what decides whether an eviction reaches an entry
 
 	Params  []Param        // the method's; in a batch, one id stands for the slice
 	Copies  []*shape.Shape // for each of Params, when they outlive the call; nil shares it
@@ -108,6 +110,14 @@ type Read struct {
 	BatchIf   []Code // the same, over the parameters of a batch, with all its ids
 	Condition string // if=, as written
 	Tags      []*Call
+
+	Until  *Expr // a time.Time after which the entry is not served, or nil
+	Unless *Expr // a bool that keeps the result from being stored, or nil
+
+	// The result does not depend on the context values that Ignore reads or,
+	// with IgnoreContext, on any. An expression may have several values.
+	Ignore        []*Expr
+	IgnoreContext bool
 
 	NilIsNull  bool    // the first result is a pointer
 	NotFound   []*Expr // sentinels, or else the next two
