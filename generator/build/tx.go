@@ -96,7 +96,8 @@ func (m *method) checkLeaks() {
 		if !ok {
 			continue
 		}
-		if m.Write != nil && m.Write.Tx == nil && takesContext(callback) {
+		// Under a lock, as in a transaction, reads skip the cache.
+		if m.Write != nil && m.Write.Tx == nil && m.verbs[directive.Lock] == nil && takesContext(callback) {
 			m.errorf(m.pos(), "%s hands a context to its callback, and rows that are read with it may be rolled back; "+
 				"add //cache:tx", m.Name)
 			continue
