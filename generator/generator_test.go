@@ -11,8 +11,8 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// generateAll puts each source in a package of its own, p00, p01 and so on.
-func generateAll(t *testing.T, sources ...string) *Result {
+// generate puts each source in a package of its own, p00, p01 and so on.
+func generate(t *testing.T, sources ...string) *Result {
 	t.Helper()
 	root := t.TempDir()
 	files := map[string]string{"go.mod": "module example.com/m\n\ngo 1.26\n"}
@@ -32,6 +32,13 @@ func generateAll(t *testing.T, sources ...string) *Result {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return result
+}
+
+// generateAll is generate for sources that have no problems.
+func generateAll(t *testing.T, sources ...string) *Result {
+	t.Helper()
+	result := generate(t, sources...)
 	if len(result.Problems) > 0 || len(result.Files) != len(sources) {
 		t.Fatalf("got %d files and the problems %v", len(result.Files), result.Problems)
 	}
@@ -128,5 +135,29 @@ func TestOutputGrowsWithTheMethodsAndNoFaster(t *testing.T) {
 	}
 	if n := bytes.Count(files[1].New, []byte("func encodeRow(")); n != 1 {
 		t.Errorf("Row has %d encoders", n)
+	}
+}
+
+// Without the limit, each of these takes minutes and gigabytes.
+func TestTypesThatDoubleAtEachLevelAreRefused(t *testing.T) {
+	var sources []string
+	for _, level := range []string{
+		"type T%d = struct{ A, B T%d }", "type T%d = struct{ A, B *T%d }", "type T%d struct{ A, B T%d }",
+	} {
+		source := "type T0 = int\n"
+		for i := range 18 {
+			source += fmt.Sprintf(level+"\n", i+1, i)
+		}
+		sources = append(sources, source+"type Row struct{ Deep []T18 }\n//cache:wrap\ntype Repo interface "+
+			"{\n//cache:get\nGet() *Row\n}")
+	}
+	problems := generate(t, sources...).Problems
+	if len(problems) != len(sources) {
+		t.Fatalf("got the problems %v", problems)
+	}
+	for _, problem := range problems {
+		if !strings.Contains(problem.Message, "has more than 20000 fields and elements") {
+			t.Error(problem)
+		}
 	}
 }

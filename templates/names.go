@@ -190,6 +190,9 @@ func (n *names) typeText(t types.Type) string {
 
 var structTag = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
+// Package implements codecs.Names.
+func (n *names) Package() *types.Package { return n.pkg.Types }
+
 // Type implements codecs.Names.
 func (n *names) Type(t types.Type) jen.Code { return jen.Id(n.typeText(t)) }
 

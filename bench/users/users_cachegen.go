@@ -546,3 +546,36 @@ func detachUser(v *User) {
 	codec.CloneSlice(&v.Roles)
 	codec.ClonePointer(&v.LastLogin)
 }
+
+// If this does not compile, Filter has changed: run cachegen again.
+func _(v *Filter) {
+	_ = (*struct {
+		ID     int64
+		Status string
+		Roles  []string
+		Since  time.Time
+	})(v)
+}
+
+// If this does not compile, User has changed: run cachegen again.
+func _(v *User) {
+	_ = (*struct {
+		ID        int64
+		OrgID     int64
+		Email     string
+		Name      string
+		Bio       string
+		Active    bool
+		Score     float64
+		Roles     []string
+		CreatedAt time.Time
+		LastLogin *time.Time
+	})(v)
+}
+
+// If this does not compile, Document has changed: run cachegen again.
+func _(v *Document) {
+	_ = (*struct {
+		Body string
+	})(v)
+}

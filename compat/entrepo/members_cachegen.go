@@ -5,6 +5,7 @@ package entrepo
 import (
 	"context"
 	"time"
+	"unsafe"
 
 	"github.com/cachegen/cachegen/compat/entrepo/ent"
 	"github.com/cachegen/cachegen/runtime"
@@ -85,3 +86,22 @@ func copyMemberPtr(dst, src **ent.Member) {
 		codec.CloneWith(dst, encodeMember, decodeMember)
 	}
 }
+
+// If this does not compile, ent.Member has changed: run cachegen again.
+func _(v *ent.Member) {
+	var _ [unsafe.Sizeof(struct {
+		config struct {
+			driver any
+			debug  bool
+			log    uintptr
+			hooks  uintptr
+			inters uintptr
+		}
+		ID           int
+		Name         string
+		Token        string
+		selectValues uintptr
+	}{})]byte = [unsafe.Sizeof(*v)]byte{}
+}
+
+var _ = codec.MustHaveFields[ent.Member]("config driver debug log hooks inters ID Name Token selectValues")

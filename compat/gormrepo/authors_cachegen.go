@@ -259,3 +259,51 @@ func decodeDeletedAt(d *codec.Decoder, v *gorm.DeletedAt) {
 	v.Time = d.Time()
 	v.Valid = d.Bool()
 }
+
+// If this does not compile, Author has changed: run cachegen again.
+func _(v *Author) {
+	_ = (*struct {
+		gorm.Model
+		Email    string
+		Password []byte
+		Nickname sql.NullString
+		Active   *bool
+		Books    []Book
+	})(v)
+}
+
+// If this does not compile, gorm.Model has changed: run cachegen again.
+func _(v *gorm.Model) {
+	_ = (*struct {
+		ID        uint
+		CreatedAt time.Time
+		UpdatedAt time.Time
+		DeletedAt gorm.DeletedAt
+	})(v)
+}
+
+// If this does not compile, sql.NullString has changed: run cachegen again.
+func _(v *sql.NullString) {
+	_ = (*struct {
+		String string
+		Valid  bool
+	})(v)
+}
+
+// If this does not compile, Book has changed: run cachegen again.
+func _(v *Book) {
+	_ = (*struct {
+		gorm.Model
+		Title    string
+		AuthorID uint
+		Author   *Author
+	})(v)
+}
+
+// If this does not compile, gorm.DeletedAt has changed: run cachegen again.
+func _(v *gorm.DeletedAt) {
+	_ = (*struct {
+		Time  time.Time
+		Valid bool
+	})(v)
+}

@@ -161,3 +161,13 @@ func decodeProduct(d *codec.Decoder, v *Product) {
 	codec.ReadInt(d, &v.Cents)
 	codec.ReadInt(d, &v.Stock)
 }
+
+// If this does not compile, Product has changed: run cachegen again.
+func _(v *Product) {
+	_ = (*struct {
+		ID    int64
+		Name  string
+		Cents int
+		Stock int
+	})(v)
+}

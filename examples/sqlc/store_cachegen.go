@@ -4,6 +4,7 @@ package library
 
 import (
 	"context"
+	"math/big"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
@@ -442,4 +443,81 @@ func decodeDate(d *codec.Decoder, v *pgtype.Date) {
 	v.Time = d.Time()
 	codec.ReadInt(d, &v.InfinityModifier)
 	v.Valid = d.Bool()
+}
+
+// If this does not compile, Author has changed: run cachegen again.
+func _(v *Author) {
+	_ = (*struct {
+		ID     int64
+		Email  string
+		Name   string
+		Bio    pgtype.Text
+		Joined pgtype.Timestamptz
+	})(v)
+}
+
+// If this does not compile, pgtype.UUID has changed: run cachegen again.
+func _(v *pgtype.UUID) {
+	_ = (*struct {
+		Bytes [16]byte
+		Valid bool
+	})(v)
+}
+
+// If this does not compile, GetBookRow has changed: run cachegen again.
+func _(v *GetBookRow) {
+	_ = (*struct {
+		Book   Book
+		Author string
+	})(v)
+}
+
+// If this does not compile, pgtype.Text has changed: run cachegen again.
+func _(v *pgtype.Text) {
+	_ = (*struct {
+		String string
+		Valid  bool
+	})(v)
+}
+
+// If this does not compile, pgtype.Timestamptz has changed: run cachegen again.
+func _(v *pgtype.Timestamptz) {
+	_ = (*struct {
+		Time             time.Time
+		InfinityModifier pgtype.InfinityModifier
+		Valid            bool
+	})(v)
+}
+
+// If this does not compile, Book has changed: run cachegen again.
+func _(v *Book) {
+	_ = (*struct {
+		ID        pgtype.UUID
+		AuthorID  int64
+		Title     string
+		Price     pgtype.Numeric
+		Published pgtype.Date
+		Genres    []string
+		Details   []byte
+	})(v)
+}
+
+// If this does not compile, pgtype.Numeric has changed: run cachegen again.
+func _(v *pgtype.Numeric) {
+	_ = (*struct {
+		Int              *big.Int
+		Exp              int32
+		NaN              bool
+		InfinityModifier pgtype.InfinityModifier
+		Valid            bool
+	})(v)
+}
+
+// If this does not compile, pgtype.Date has changed: run cachegen again.
+func _(v *pgtype.Date) {
+	_ = (*struct {
+		Time             time.Time
+		InfinityModifier pgtype.InfinityModifier
+		Valid            bool
+	})(v)
 }

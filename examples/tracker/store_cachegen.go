@@ -1332,3 +1332,62 @@ func decodeComment(d *codec.Decoder, v *Comment) {
 	v.Author = d.String()
 	v.Body = d.String()
 }
+
+// If this does not compile, Filter has changed: run cachegen again.
+func _(v *Filter) {
+	_ = (*struct {
+		ProjectID int64
+		Status    Status
+		Offset    int
+		Limit     int
+	})(v)
+}
+
+// If this does not compile, Issue has changed: run cachegen again.
+func _(v *Issue) {
+	_ = (*struct {
+		ID         int64
+		ProjectID  int64
+		Title      string
+		Status     Status
+		AssigneeID *int64
+		Created    time.Time
+	})(v)
+}
+
+// If this does not compile, User has changed: run cachegen again.
+func _(v *User) {
+	_ = (*struct {
+		ID    int64
+		Email string
+		Name  string
+	})(v)
+}
+
+// If this does not compile, Project has changed: run cachegen again.
+func _(v *Project) {
+	_ = (*struct {
+		ID   int64
+		Name string
+	})(v)
+}
+
+// If this does not compile, IssueView has changed: run cachegen again.
+func _(v *IssueView) {
+	_ = (*struct {
+		Issue
+		Project  string
+		Assignee *string
+	})(v)
+}
+
+// If this does not compile, Comment has changed: run cachegen again.
+func _(v *Comment) {
+	_ = (*struct {
+		ID       int64
+		IssueID  int64
+		AuthorID int64
+		Author   string
+		Body     string
+	})(v)
+}

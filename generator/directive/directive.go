@@ -117,10 +117,13 @@ func verbNames() []string {
 }
 
 func (d *Directive) parse(body Word, problems *diag.List) {
+	if invisibleCharacter(body, problems) || secondDirective(body, problems) {
+		return
+	}
 	rule, known := verbs[d.Verb]
 	if !known {
 		names := verbNames()
-		problems.Addf(body.Pos, "unknown directive %q; %s", d.Verb,
+		problems.Addf(body.Pos, "unknown directive %+q; %s", d.Verb,
 			diag.Remedy(string(d.Verb), slices.Values(names), "use one of "+strings.Join(names, ", ")))
 		return
 	}

@@ -103,7 +103,7 @@ func (d *Directive) addOption(word Word, problems *diag.List) bool {
 		return false
 	case !known:
 		names := optionsOf(d.Verb)
-		problems.Addf(word.Pos, "unknown option %q; %s", name,
+		problems.Addf(word.Pos, "unknown option %+q; %s", name,
 			diag.Remedy(name, slices.Values(names), fmt.Sprintf("%s takes %s", d.Verb, strings.Join(names, ", "))))
 	case !slices.Contains(rule.verbs, d.Verb):
 		places := strings.Trim(fmt.Sprint(rule.verbs), "[]")

@@ -53,6 +53,7 @@ func Scan(syntax *ast.File, problems *diag.List) *File {
 	for _, group := range syntax.Comments {
 		if !s.claimed[group] {
 			s.comments(group, onFile)
+			s.strayNearMisses(group)
 		}
 	}
 	return &s.file
@@ -63,6 +64,7 @@ type scanner struct {
 	problems   *diag.List
 	claimed    map[*ast.CommentGroup]bool
 	allowStray bool
+	annotated  []*ast.TypeSpec
 }
 
 func (s *scanner) typeSpec(decl *ast.GenDecl, spec *ast.TypeSpec) {
@@ -89,6 +91,7 @@ func (s *scanner) typeSpec(decl *ast.GenDecl, spec *ast.TypeSpec) {
 		}
 	}
 	if t.Wrap != nil || len(t.Methods) > 0 {
+		s.annotated = append(s.annotated, spec)
 		s.file.Types = append(s.file.Types, t)
 	}
 }
@@ -99,6 +102,10 @@ func (s *scanner) comments(group *ast.CommentGroup, at place) []*Directive {
 		return nil
 	}
 	s.claimed[group] = true
+	bare := at == onMethod && !slices.ContainsFunc(group.List, func(comment *ast.Comment) bool {
+		_, isDirective := cutPrefix(comment.Text)
+		return isDirective
+	})
 	var found []*Directive
 	for _, comment := range group.List {
 		body, ok := cutPrefix(comment.Text)
@@ -106,10 +113,10 @@ func (s *scanner) comments(group *ast.CommentGroup, at place) []*Directive {
 		switch {
 		case s.allowStray && (!ok || !known || rule.place != onFile):
 		case !ok:
-			if s.nearMiss(comment, at) {
+			if s.nearMiss(comment, at, bare) {
 				found = append(found, &Directive{Pos: comment.Pos(), Broken: true})
 			}
-		case !known && at != onMethod && isProse(comment.Text, verbOf(body)):
+		case !known && at != onMethod && isProse(comment.Text, Verb(withoutInvisible(string(verbOf(body))))):
 		case known && rule.place == onFile:
 			s.fileDirective(Parse(comment.Text, comment.Pos(), s.problems))
 		case known && rule.place != at:

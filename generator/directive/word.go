@@ -9,6 +9,8 @@ import (
 	"github.com/cachegen/cachegen/generator/diag"
 )
 
+const quotes = "\"'`"
+
 // A Word is a piece of a directive and where it starts.
 type Word struct {
 	Text string
@@ -63,7 +65,7 @@ func scanTo(text string, separator func(rune) bool) (int, bool) {
 		switch {
 		case len(open) == 0 && separator(r):
 			return i, true
-		case strings.ContainsRune("\"'`", r):
+		case strings.ContainsRune(quotes, r):
 			size = quotedLength(text[i:])
 			if size == 0 {
 				return i, false

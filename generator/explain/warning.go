@@ -2,9 +2,11 @@ package explain
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/shape"
 )
 
 // A Warning is something about a read that deserves a second look.
@@ -26,18 +28,18 @@ func (r *Read) warnIfNeverEvicted() {
 
 func (r *Read) warnOfSecrets(entry *model.Read) {
 	for _, part := range entry.Key {
-		for _, path := range append(part.Shape.FieldPaths(), part.Source) {
-			if !entry.Secret && looksSecret(path) {
-				r.Warnings = append(r.Warnings, Warning{"secret-key", path + " looks like a secret and is readable " +
-					"in the key; add the secret option"})
+		for _, field := range append(part.Shape.FieldPaths(), shape.FieldPath{Path: part.Source}) {
+			if !entry.Secret && looksSecret(field) {
+				message := field.Path + " looks like a secret and is readable in the key; add the secret option"
+				r.Warnings = append(r.Warnings, Warning{"secret-key", message})
 			}
 		}
 	}
 	for _, result := range entry.Results {
-		for _, path := range result.FieldPaths() {
-			if looksSecret(path) {
-				r.Warnings = append(r.Warnings,
-					Warning{"secret-field", path + " looks like a secret and is stored in Redis"})
+		for _, field := range result.FieldPaths() {
+			if looksSecret(field) {
+				message := field.Path + " looks like a secret and is stored in Redis"
+				r.Warnings = append(r.Warnings, Warning{"secret-field", message})
 			}
 		}
 	}
@@ -51,18 +53,27 @@ var (
 		`credential|ssn|cvv|otp|totp|salt|pin|` +
 		`(api|private|secret|access|signing|encryption)_?key|card_number|recovery_code)s?` +
 		`(_(hash|digest|salt|enc|encrypted|plaintext))?$`)
+	describingName = regexp.MustCompile(`(^|_)(id|name|kind|type|scope|description|version|at|by|` +
+		`created|updated|expires|expiry|valid)s?$`)
 	pagingToken = regexp.MustCompile(`(page|continuation|next)_token$`)
 )
 
 // looksSecret judges each field on a path such as User.Login.Password.String,
-// or a lone name.
-func looksSecret(path string) bool {
-	names := strings.Split(path, ".")
-	for _, name := range names[min(1, len(names)-1):] {
-		name = strings.ToLower(wordStart.ReplaceAllString(strings.Trim(name, "[]()*"), "$1${3}_$2$4"))
-		if secretName.MatchString(name) && !pagingToken.MatchString(name) {
-			return true
-		}
+// or a lone name. It judges the types on the way too, as in Secret.Value, but
+// not for fields that only describe a secret, such as Secret.CreatedAt.
+func looksSecret(field shape.FieldPath) bool {
+	names := strings.Split(field.Path, ".")
+	if slices.ContainsFunc(names[min(1, len(names)-1):], isSecretName) {
+		return true
 	}
-	return false
+	return slices.ContainsFunc(field.Types, isSecretName) && !describingName.MatchString(snakeCase(names[len(names)-1]))
+}
+
+func isSecretName(name string) bool {
+	name = snakeCase(name)
+	return secretName.MatchString(name) && !pagingToken.MatchString(name)
+}
+
+func snakeCase(name string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(strings.Trim(name, "[]()*"), "$1${3}_$2$4"))
 }

@@ -103,7 +103,7 @@ func (p *Package) readInto(files *[]*File, paths []string) error {
 				continue
 			}
 		}
-		p.mentionsCache = p.mentionsCache || bytes.Contains(text, []byte("ache:"))
+		p.mentionsCache = p.mentionsCache || directive.MayHaveAny(text)
 		*files = append(*files, &File{Path: path, text: text})
 	}
 	return nil

@@ -206,12 +206,16 @@ var usesOutput = regexp.MustCompile(`^undefined: ([Nn]ewC|[Cc])ached`)
 
 // LikelyCause ends a message about a type that does not compile.
 func (p *Package) LikelyCause() string {
+	cause := "; run go build to find the cause"
 	for _, err := range p.TypeErrors {
-		// Soft errors, such as unused imports, leave every type valid.
-		if !err.Soft && !usesOutput.MatchString(err.Msg) {
-			return "; fix the package's errors, starting at " + diag.Where(err.Fset,
-				err.Pos) + ": " + diag.OneLine(err.Msg)
+		switch {
+		case err.Soft || usesOutput.MatchString(err.Msg): // these leave every type valid
+		case strings.HasPrefix(err.Msg, "could not import C "):
+			cause = " without cgo, which cachegen does not run; use a Go type in place of the C type"
+		default:
+			where := diag.Where(err.Fset, err.Pos)
+			return "; fix the package's errors, starting at " + where + ": " + diag.OneLine(err.Msg)
 		}
 	}
-	return "; run go build to find the cause"
+	return cause
 }

@@ -4,6 +4,8 @@ import (
 	"go/types"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/cachegen/cachegen/generator/gotypes"
 )
 
 // use is what a type is needed for.
@@ -26,7 +28,8 @@ type Analyzer struct {
 // NewAnalyzer returns an Analyzer for code that is generated into pkg.
 func NewAnalyzer(pkg *types.Package, codecs []Codec) *Analyzer {
 	inKey := func(u use) *builder {
-		return &builder{pkg: pkg, use: u, codecs: codecs, withoutCodecs: &builder{pkg: pkg, use: u}}
+		return &builder{pkg: pkg, use: u, codecs: codecs,
+			withoutCodecs: &builder{pkg: pkg, use: u, yieldsToCodecs: true}}
 	}
 	return &Analyzer{values: &builder{pkg: pkg, codecs: codecs}, keys: inKey(asKey), tags: inKey(asTag)}
 }
@@ -54,6 +57,9 @@ type builder struct {
 	use           use
 	codecs        []Codec
 	withoutCodecs *builder // keys need a codec only where structure fails
+	// yieldsToCodecs refuses locations and JSON, which are second to a codec even in keys.
+	yieldsToCodecs bool
+	expansion      expansion
 
 	// One type can be nameable through an alias in one place and not in another.
 	nameable, unnameable typeutil.Map
@@ -61,6 +67,9 @@ type builder struct {
 }
 
 func (b *builder) root(t types.Type, u use) (*Shape, *Refusal) {
+	if huge := b.tooLarge(t); huge != nil {
+		return nil, b.refusal(gotypes.String(b.pkg, huge), &Shape{Type: huge}, tooLarge, u)
+	}
 	s := b.shapeOf(types.Default(t))
 	b.markRecursion()
 	if refusal := b.firstRefusal(s, u); refusal != nil {
@@ -114,9 +123,13 @@ func (b *builder) classify(s *Shape) {
 	case *types.Basic:
 		classifyBasic(s, t)
 	case *types.Pointer:
-		if s.Declared() == nil && isMessage(t.Elem()) && b.codecFor(t.Elem()) == nil {
+		plain := s.Declared() == nil && b.codecFor(t.Elem()) == nil
+		switch {
+		case plain && isMessage(t.Elem()):
 			s.Kind = Message
-		} else {
+		case plain && gotypes.QualifiedName(t.Elem()) == "time.Location" && !b.yieldsToCodecs:
+			s.Kind = Location
+		default:
 			s.Kind, s.Elem = Pointer, b.shapeOf(t.Elem())
 		}
 	case *types.Slice:

@@ -3,7 +3,10 @@ package shape
 import (
 	"fmt"
 	"go/types"
+	"slices"
 	"strings"
+
+	"github.com/cachegen/cachegen/generator/gotypes"
 )
 
 // Describe returns the canonical structure of s, for fingerprints. It changes with the encoding, and with the name of
@@ -26,7 +29,7 @@ func (d *describer) describe(s *Shape) {
 			return
 		}
 		d.numbers[s] = len(d.numbers)
-		d.WriteString(named.Obj().Name() + "=")
+		d.WriteString(stableName(named) + "=")
 	}
 	switch {
 	case s.ForTag && s.Kind == Pointer:
@@ -53,10 +56,19 @@ func (d *describer) describe(s *Shape) {
 	}
 }
 
+// stableName is the name of a type under every version of Go. Since Go 1.27,
+// json.RawMessage is an alias of jsontext.Value.
+func stableName(named *types.Named) string {
+	if gotypes.QualifiedName(named) == "encoding/json/jsontext.Value" {
+		return "RawMessage"
+	}
+	return named.Obj().Name()
+}
+
 var labels = map[Kind]string{
 	Bool: "bool", Int: "int", Uint: "int", Float: "float", Complex: "complex", String: "string", Bytes: "bytes",
 	Slice: "slice", Map: "map", Pointer: "pointer", Any: anyKind, Time: "time", BigInt: "bigint", Userinfo: "userinfo",
-	Decimal: "decimal",
+	Decimal: "decimal", Location: "location",
 }
 
 func (s *Shape) label() string {
@@ -86,7 +98,7 @@ func layout(t types.Type) string {
 	var visit func(types.Type)
 	visit = func(t types.Type) {
 		if named, ok := types.Unalias(t).(*types.Named); ok {
-			text.WriteString(named.Obj().Name())
+			text.WriteString(stableName(named))
 			if seen[named.String()] {
 				return
 			}
@@ -124,28 +136,47 @@ func layout(t types.Type) string {
 // maxRepeatedPaths is where FieldPaths stops listing the fields of a struct that it has listed elsewhere.
 const maxRepeatedPaths = 1000
 
-// FieldPaths lists every stored field, such as "User.Addresses[].City". A recursive type is opened once.
-func (s *Shape) FieldPaths() []string {
+// A FieldPath is one stored field.
+type FieldPath struct {
+	Path  string   // such as "User.Addresses[].City"
+	Types []string // the names of the declared types on the way, the field's own last
+}
+
+// FieldPaths lists every stored field. A recursive type is opened once. A
+// declared type without fields, such as a Password, is its own only path.
+func (s *Shape) FieldPaths() []FieldPath {
 	root := "struct"
 	if named := s.core().Declared(); named != nil {
 		root = named.Obj().Name()
 	}
-	var paths []string
+	var paths []FieldPath
 	opened := map[*Shape]bool{}
-	var visit func(s *Shape, path string)
-	visit = func(s *Shape, path string) {
+	var visit func(s *Shape, at FieldPath)
+	visit = func(s *Shape, at FieldPath) {
 		if opened[s] && (s.Recursive || len(paths) > maxRepeatedPaths) {
 			return
 		}
 		opened[s] = true
 		for _, part := range s.parts() {
-			path, before := extendPath(path, root, s, part), len(paths)
-			visit(part.Shape, path)
+			inner, before := at.into(part.Shape, extendPath(at.Path, root, s, part)), len(paths)
+			visit(part.Shape, inner)
 			if part.Name != "" && len(paths) == before {
-				paths = append(paths, path)
+				paths = append(paths, inner.into(part.Shape.core(), inner.Path))
 			}
 		}
 	}
-	visit(s, root)
+	top := FieldPath{}.into(s, root)
+	visit(s, top)
+	if paths == nil && s.core().Declared() != nil {
+		return []FieldPath{top.into(s.core(), root)}
+	}
 	return paths
+}
+
+func (p FieldPath) into(s *Shape, path string) FieldPath {
+	p.Path = path
+	if named := s.Declared(); named != nil && !slices.Contains(p.Types, named.Obj().Name()) {
+		p.Types = append(slices.Clip(p.Types), named.Obj().Name())
+	}
+	return p
 }

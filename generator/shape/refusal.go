@@ -27,6 +27,7 @@ const (
 	stream
 	handle
 	contextValue
+	tooLarge
 )
 
 var reasons = map[problem]string{
@@ -34,7 +35,7 @@ var reasons = map[problem]string{
 	function:        "is a function",
 	channel:         "is a channel",
 	methodInterface: "is an interface, so its dynamic type is unknown",
-	hiddenFields:    "has the unexported field %s and no binary or text marshaler of its own",
+	hiddenFields:    "has the unexported field %s and no binary, text or JSON marshaler of its own",
 	pointerKeys:     "has keys that compare by address",
 	messageByValue:  "is a protobuf message held by value, which must not be copied",
 	unnameable:      "cannot be named from this package",
@@ -42,12 +43,15 @@ var reasons = map[problem]string{
 	stream:          "is a stream, which can be read only once",
 	handle:          "is a transaction or connection handle",
 	contextValue:    "is a context",
+	tooLarge:        fmt.Sprintf("has more than %d fields and elements when it is written out", maxExpansion),
 }
 
 const writeCodec = "name functions for it, or for a type around it, with //cache:codec Type Encode Decode"
 
 func remedy(p problem, u use) string {
 	switch {
+	case p == tooLarge:
+		return "declare its repeated parts as types of their own, and hold them by pointer or in slices"
 	case p == messageByValue:
 		return "hold it by pointer"
 	case u == asTag:

@@ -2,7 +2,10 @@
 // Its result is a graph of Shapes, from which templates/codecs emits code.
 package shape
 
-import "go/types"
+import (
+	"go/types"
+	"slices"
+)
 
 // Kind is how one type is handled.
 type Kind int
@@ -25,6 +28,7 @@ const (
 	Any
 	Time
 	BigInt
+	Location  // a *time.Location
 	Userinfo  // url.Userinfo
 	Marshaler // through the methods Marshal and Unmarshal
 	Message   // a pointer to a protobuf message
@@ -80,6 +84,15 @@ type Codec struct {
 type Func struct {
 	*types.Func
 	TypeArgs []types.Type
+}
+
+// ByJSON reports whether s is a Marshaler that has only JSON methods.
+func (s *Shape) ByJSON() bool { return s.Marshal == jsonMethods[0] }
+
+// HoldsTime reports whether a value of s, as the key of a map, may have a time in it.
+func (s *Shape) HoldsTime() bool {
+	return s.Kind == Time || s.Kind == Any ||
+		slices.ContainsFunc(s.parts(), func(part Field) bool { return part.Shape.HoldsTime() })
 }
 
 // Declared returns the declared type behind any alias, or nil for a type literal or a predeclared type.

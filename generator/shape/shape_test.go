@@ -110,7 +110,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{value, "[]*User", "User.Profile.Hooks[][].done", "chan int is a channel", "//cache:codec"},
 		{value, "func()", "func()", "func() is a function", "//cache:codec"},
-		{value, "Guarded", "Guarded.mu", "sync.Mutex has the unexported field mu and no binary or text marshaler",
+		{value, "Guarded", "Guarded.mu", "sync.Mutex has the unexported field mu and no binary, text or JSON marshaler",
 			"//cache:codec"},
 		{value, "error", "error", "error is an interface", "concrete type"},
 		{value, "other.Event", "other.Event", "unexported field note", "//cache:codec"},
@@ -220,9 +220,24 @@ func TestFlat(t *testing.T) {
 }
 
 func TestFieldPaths(t *testing.T) {
-	got := accept(t, value,
-		"var x []*T; type P struct{ x int }; type T struct{ Home P; Trips []P; Parent *T; At time.Time }").FieldPaths()
-	if want := []string{"T.Home.x", "T.Trips[].x", "T.Parent", "T.At"}; !slices.Equal(got, want) {
+	const source = "var x []*T; type P struct{ x int }; type T struct{ Home P; Trips []P; Parent *T; At time.Time }"
+	var got []string
+	for _, field := range accept(t, value, source).FieldPaths() {
+		got = append(got, field.Path+" "+strings.Join(field.Types, ","))
+	}
+	if want := []string{"T.Home.x T,P", "T.Trips[].x T,P", "T.Parent T", "T.At T,Time"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// Go 1.27 made json.RawMessage an alias of jsontext.Value.
+func TestRawMessageIsDescribedAlikeUnderEveryGo(t *testing.T) {
+	for path, name := range map[string]string{"encoding/json": "RawMessage", "encoding/json/jsontext": "Value"} {
+		object := types.NewTypeName(token.NoPos, types.NewPackage(path, "json"), name, nil)
+		raw := types.NewNamed(object, types.NewSlice(types.Typ[types.Byte]), nil)
+		s, _ := shape.NewAnalyzer(types.NewPackage("p", "p"), nil).Value(raw)
+		if got := s.Describe(); got != "RawMessage=bytes" {
+			t.Errorf("%s.%s is described as %s", path, name, got)
+		}
 	}
 }

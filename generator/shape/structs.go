@@ -102,6 +102,8 @@ var knownKinds = map[string]Kind{"time.Time": Time, "math/big.Int": BigInt, "net
 var marshalers = [][2]string{{"MarshalBinary", "UnmarshalBinary"}, {"GobEncode", "GobDecode"},
 	{"MarshalText", "UnmarshalText"}}
 
+var jsonMethods = [2]string{"MarshalJSON", "UnmarshalJSON"}
+
 // classifyAs reports whether s can be handled as the declared type t.
 func (b *builder) classifyAs(s *Shape, t *types.Named) bool {
 	name := gotypes.QualifiedName(t)
@@ -118,6 +120,10 @@ func (b *builder) classifyAs(s *Shape, t *types.Named) bool {
 	if b.use == asTag || b.use == asKey && t.Obj().Pkg().Path() == "net/netip" {
 		candidates = slices.Clone(marshalers)
 		slices.Reverse(candidates)
+	}
+	// JSON is checked for exactness at each use. A tag must not fail, so it cannot be JSON.
+	if b.use != asTag && !b.yieldsToCodecs {
+		candidates = append(slices.Clip(candidates), jsonMethods)
 	}
 	// Keys ask for both methods too: a marshaler without an inverse may redact or round.
 	for _, pair := range candidates {

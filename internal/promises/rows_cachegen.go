@@ -1144,3 +1144,15 @@ func detachRow(c *codec.Copier, v *Row) {
 	}
 	c.Leave()
 }
+
+// If this does not compile, Row has changed: run cachegen again.
+func _(v *Row) {
+	_ = (*struct {
+		ID      int64
+		Email   string
+		Version int64
+		Labels  []string
+		Blob    []byte
+		Parent  *Row
+	})(v)
+}

@@ -2,7 +2,7 @@ package codec
 
 import (
 	"math/bits"
-	"unsafe"
+	"reflect"
 )
 
 const (
@@ -37,9 +37,11 @@ type slab[T any] struct{ free []T }
 
 // allocate returns n zero values with no spare capacity, so that appending never reaches a neighbour.
 func allocate[T any](d *Decoder, n int) []T {
-	var zero T
-	size := int(unsafe.Sizeof(zero))
-	if d.rows < minSlabRows || n == 0 || size == 0 || n > maxSlabItem/size {
+	if d.rows < minSlabRows || n == 0 {
+		return make([]T, n)
+	}
+	size := sizeOf[T]()
+	if size == 0 || n > maxSlabItem/size {
 		return make([]T, n)
 	}
 	s := slabOf[T](d)
@@ -50,6 +52,8 @@ func allocate[T any](d *Decoder, n int) []T {
 	s.free = s.free[n:]
 	return items
 }
+
+func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
 
 func slabOf[T any](d *Decoder) *slab[T] {
 	for _, s := range d.slabs {

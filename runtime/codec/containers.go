@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"unsafe"
 )
 
 // In the Read functions, minSize is the fewest bytes that one element encodes to. For slices and maps it is at least 1.
@@ -33,8 +32,8 @@ func ReadSlice[S ~[]T, T any](d *Decoder, s *S, minSize int) int {
 		return 0
 	}
 	*s = allocate[T](d, n)
-	if unsafe.Sizeof((*s)[0]) > unsafe.Sizeof("") { // smaller elements are scalars, not rows
-		d.rows = max(d.rows, n)
+	if n > d.rows && sizeOf[T]() > sizeOf[string]() { // smaller elements are scalars, not rows
+		d.rows = n
 	}
 	return n
 }

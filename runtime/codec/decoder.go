@@ -3,7 +3,6 @@ package codec
 import (
 	"math"
 	"strings"
-	"unsafe"
 )
 
 const (
@@ -27,6 +26,7 @@ type Decoder struct {
 
 	unclaimed uint // bytes that no pointer, slice or map has yet been allocated against
 	depth     int
+	inMapKey  bool
 	err       error
 
 	rows  int   // length of the longest list so far
@@ -64,7 +64,7 @@ func (d *Decoder) release() {
 	}
 	d.data, d.window, d.zoneName, d.err = "", "", "", nil
 	d.pos, d.windowStart, d.windowEnd, d.unclaimed = 0, 0, 0, 0
-	d.depth, d.rows, d.unknownZones = 0, 0, 0
+	d.depth, d.rows, d.unknownZones, d.inMapKey = 0, 0, 0, false
 }
 
 func (d *Decoder) ok() bool { return d.pos != failed }
@@ -77,7 +77,8 @@ func (d *Decoder) fail(err error) {
 
 // Enter starts one level of a recursive type. If it returns true, the caller reads the value and calls Leave.
 func (d *Decoder) Enter() bool {
-	if d.depth++; d.depth > MaxDepth {
+	d.depth++
+	if d.depth > MaxDepth {
 		d.fail(ErrTooDeep)
 	}
 	return d.ok()
@@ -241,20 +242,14 @@ func ReadBool[T ~bool](d *Decoder, p *T) { *p = T(d.Bool()) }
 // ReadString reads a value of a named string type.
 func ReadString[T ~string](d *Decoder, p *T) { *p = T(d.String()) }
 
-// ReadFloat reads a value of a named floating-point type.
-func ReadFloat[T ~float32 | ~float64](d *Decoder, p *T) {
-	if unsafe.Sizeof(*p) == 4 {
-		*p = T(d.Float32())
-	} else {
-		*p = T(d.Float64())
-	}
-}
+// ReadFloat32 reads a value of a named float32 type.
+func ReadFloat32[T ~float32](d *Decoder, p *T) { *p = T(d.Float32()) }
 
-// ReadComplex reads a value of a named complex type.
-func ReadComplex[T ~complex64 | ~complex128](d *Decoder, p *T) {
-	if unsafe.Sizeof(*p) == 8 {
-		*p = T(d.Complex64())
-	} else {
-		*p = T(d.Complex128())
-	}
-}
+// ReadFloat64 reads a value of a named float64 type.
+func ReadFloat64[T ~float64](d *Decoder, p *T) { *p = T(d.Float64()) }
+
+// ReadComplex64 reads a value of a named complex64 type.
+func ReadComplex64[T ~complex64](d *Decoder, p *T) { *p = T(d.Complex64()) }
+
+// ReadComplex128 reads a value of a named complex128 type.
+func ReadComplex128[T ~complex128](d *Decoder, p *T) { *p = T(d.Complex128()) }

@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"math"
+	"time"
 )
 
 // Encoder builds the stored form of one value. Call Reset before each use.
@@ -11,8 +12,11 @@ type Encoder struct {
 	limit    int // negative after a failure, so that one comparison stops every write
 	elements int // announced so far; each will take a byte or more
 	depth    int
+	inMapKey bool
 	zone     string // the last named time zone written
 	err      error
+
+	checkedZone *time.Location // the last location found to match its name
 }
 
 // Reset empties the encoder and keeps its buffer. Past limit bytes it fails and stops growing.
@@ -46,7 +50,8 @@ func (e *Encoder) fits(n int) bool {
 
 // Enter starts one level of a recursive type. If it returns true, the caller writes the value and calls Leave.
 func (e *Encoder) Enter() bool {
-	if e.depth++; e.depth > MaxDepth {
+	e.depth++
+	if e.depth > MaxDepth {
 		e.fail(ErrTooDeep)
 	}
 	return e.ok()

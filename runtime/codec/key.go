@@ -60,7 +60,8 @@ func (k *Key) part(size int) bool {
 
 // Enter starts one level of a recursive type. If it returns true, the caller writes the value and calls Leave.
 func (k *Key) Enter() bool {
-	if k.depth++; k.depth > MaxDepth {
+	k.depth++
+	if k.depth > MaxDepth {
 		k.fail(ErrTooDeep)
 	}
 	return k.ok()
@@ -81,7 +82,8 @@ func (k *Key) openAs(label string) {
 
 // Close ends the innermost group.
 func (k *Key) Close() {
-	if k.open--; k.ok() {
+	k.open--
+	if k.ok() {
 		k.buf = append(k.buf, ')')
 	}
 }

@@ -1,12 +1,21 @@
 package codec
 
+import (
+	"bytes"
+	"reflect"
+)
+
 // This file serves types that bring their own encoding: marshalers, protobuf messages and codec functions. That code
 // is not ours, so a panic in it is a failure like any other.
 
-func marshalSafely(marshal func() ([]byte, error)) (data []byte, ok bool) {
+func marshalSafely(marshal func() ([]byte, error)) (data []byte, failure error) {
+	failure = ErrMarshaler
 	defer func() { _ = recover() }()
 	data, err := marshal()
-	return data, err == nil
+	if err == nil || err == ErrInexactJSON { //nolint:errorlint // one that wraps it may quote a value
+		return data, err
+	}
+	return nil, ErrMarshaler
 }
 
 func unmarshalSafely(unmarshal func([]byte) error, data []byte) (ok bool) {
@@ -20,14 +29,37 @@ func IsZero[T comparable](v T) bool {
 	return v == zero
 }
 
+// jsonPointer is a pointer to a type that has both JSON methods.
+type jsonPointer[T any] interface {
+	*T
+	MarshalJSON() ([]byte, error)
+	UnmarshalJSON([]byte) error
+}
+
+// ExactJSON returns the MarshalJSON of *p, made to fail unless UnmarshalJSON gives
+// the same value back. JSON is written for other readers, and often rounds or redacts.
+func ExactJSON[T any, P jsonPointer[T]](p P) func() ([]byte, error) {
+	return func() ([]byte, error) {
+		data, err := p.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		back := P(new(T))
+		if back.UnmarshalJSON(bytes.Clone(data)) != nil || !reflect.DeepEqual(p, back) {
+			return nil, ErrInexactJSON
+		}
+		return data, nil
+	}
+}
+
 // Marshaled writes what marshal returns.
 func (e *Encoder) Marshaled(marshal func() ([]byte, error)) {
 	if !e.ok() {
 		return
 	}
-	data, ok := marshalSafely(marshal)
-	if !ok {
-		e.fail(ErrMarshaler)
+	data, err := marshalSafely(marshal)
+	if err != nil {
+		e.fail(err)
 	}
 	e.Uint(uint64(len(data)))
 	e.Raw(data)
@@ -46,17 +78,17 @@ func (k *Key) Marshaled(marshal func() ([]byte, error)) {
 	if !k.ok() {
 		return
 	}
-	data, ok := marshalSafely(marshal)
-	if !ok {
-		k.fail(ErrMarshaler)
+	data, err := marshalSafely(marshal)
+	if err != nil {
+		k.fail(err)
 	}
 	writeText(k, data)
 }
 
 // CloneMarshaled rebuilds *p through marshal and unmarshal, which are its methods. If they fail, so does Copy.
 func CloneMarshaled[T any](p *T, marshal func() ([]byte, error), unmarshal func([]byte) error) {
-	data, ok := marshalSafely(marshal)
-	if !ok {
+	data, err := marshalSafely(marshal)
+	if err != nil {
 		panic(copyFailure{})
 	}
 	CloneSlice(&data) // marshal may return the value's own memory, and unmarshal may keep it

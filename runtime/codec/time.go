@@ -40,8 +40,25 @@ func zoneOf(t time.Time) (kind byte, name string, offset int) {
 	return timeNamed, name, offset
 }
 
+// isPortable reports whether a decoded copy of t would be == t, as a map key must
+// be. That compares the monotonic reading and the address of the location, and
+// only UTC and Local have one address in every part of a program.
+func isPortable(t time.Time) bool {
+	bare := t.Round(0)
+	return t == bare.UTC() || t == bare.Local() //nolint:staticcheck // == is what a map uses
+}
+
+// MapKey says whether what follows is the key of a map.
+func (e *Encoder) MapKey(inKey bool) { e.inMapKey = inKey }
+
+// MapKey says whether what follows is the key of a map.
+func (d *Decoder) MapKey(inKey bool) { d.inMapKey = inKey }
+
 // Time writes the instant and zone of t, but not its monotonic reading.
 func (e *Encoder) Time(t time.Time) {
+	if e.inMapKey && !isPortable(t) {
+		e.fail(ErrTimeKey)
+	}
 	kind, name, offset := zoneOf(t)
 	if kind == timeUTC && t.IsZero() {
 		e.byte(timeZero)
@@ -102,7 +119,11 @@ func (d *Decoder) Time() time.Time {
 	if header&timeKind == timeUTC {
 		return t.UTC()
 	}
-	return d.inZone(t, header&timeKind)
+	t = d.inZone(t, header&timeKind)
+	if d.inMapKey && !isPortable(t) {
+		d.fail(ErrTimeKey)
+	}
+	return t
 }
 
 // inZone reads a zone and moves t into it. Where this machine's rules give another offset, the stored offset wins.

@@ -120,6 +120,8 @@ type names struct {
 	declared map[string]int
 }
 
+func (n *names) Package() *types.Package { return n.pkg }
+
 func (n *names) Type(t types.Type) jen.Code {
 	return jen.Id(types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == n.pkg {

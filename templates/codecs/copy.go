@@ -92,7 +92,7 @@ func (s *Set) detachInline(sh *shape.Shape, p place) []jen.Code {
 	case shape.BigInt:
 		return one(s.codec("CloneBigInt").Call(s.asBase(sh, p)))
 	case shape.Marshaler:
-		return unlessZero(clone("CloneMarshaled", s.method(sh, p, sh.Marshal), s.method(sh, p, sh.Unmarshal)))
+		return unlessZero(clone("CloneMarshaled", s.marshaler(sh, p), s.method(sh, p, sh.Unmarshal)))
 	case shape.Custom:
 		return unlessZero(clone("CloneWith", s.function(sh.Codec.Encode), s.function(sh.Codec.Decode)))
 	case shape.Message:

@@ -53,11 +53,6 @@ func (s *Set) decode(sh *shape.Shape, p place) []jen.Code {
 	return s.decodeInline(sh, p)
 }
 
-var scalarReaders = map[shape.Kind]string{
-	shape.Bool: "ReadBool", shape.Int: "ReadInt", shape.Uint: "ReadUint",
-	shape.Float: "ReadFloat", shape.Complex: "ReadComplex", shape.String: "ReadString",
-}
-
 func (s *Set) decodeInline(sh *shape.Shape, p place) []jen.Code {
 	call := func(method string, arguments ...jen.Code) jen.Code {
 		return s.local("d").Dot(method).Call(arguments...)
@@ -84,6 +79,8 @@ func (s *Set) decodeInline(sh *shape.Shape, p place) []jen.Code {
 			return one(jen.Op("*").Add(s.asBase(sh, p)).Op("=").Add(call("Time")))
 		}
 		return assign("Time")
+	case shape.Location:
+		return assign("Location")
 	case shape.BigInt:
 		return one(call("BigInt", s.asBase(sh, p)))
 	case shape.Userinfo:
@@ -105,14 +102,15 @@ func (s *Set) decodeInline(sh *shape.Shape, p place) []jen.Code {
 		return s.eachElement(sh, p, read("ReadSlice", size(max(sh.Elem.MinSize(), 1))), s.decode, one(call("Pad")))
 	case shape.Map:
 		return s.eachEntry(sh, p, true, read("ReadMap", size(max(sh.Key.MinSize()+sh.Elem.MinSize(), 1))),
-			s.decode, one(call("Pad")))
+			s.mapKey("d", s.decode), s.decode, one(call("Pad")))
 	case shape.Struct:
 		return eachField(sh, p, s.decode)
 	}
-	if method, kind := scalar(sh); types.Identical(sh.Type, types.Typ[kind]) {
+	method, kind := scalar(sh)
+	if types.Identical(sh.Type, types.Typ[kind]) {
 		return assign(method)
 	}
-	return one(read(scalarReaders[sh.Kind]))
+	return one(read("Read" + method))
 }
 
 func size(bytes int64) jen.Code { return jen.Lit(int(bytes)) }

@@ -16,6 +16,9 @@ func (s *Set) Encoder(sh *shape.Shape) jen.Code {
 
 // StructEncoder is Encoder for a generated struct.
 func (s *Set) StructEncoder(structType jen.Code, fields []Field) jen.Code {
+	for _, field := range fields {
+		s.guard(field.Shape.Type, field.Shape)
+	}
 	return jen.Func().Add(s.encoder(structType, structOf(fields)))
 }
 
@@ -54,12 +57,14 @@ func (s *Set) encodeInline(sh *shape.Shape, p place) []jen.Code {
 		return one(call("Any", p.value()))
 	case shape.Time:
 		return one(call("Time", s.convert(sh, types.Invalid, p.value())))
+	case shape.Location:
+		return one(call("Location", p.value()))
 	case shape.BigInt:
 		return one(call("BigInt", s.asBase(sh, p)))
 	case shape.Userinfo:
 		return one(call("Userinfo", s.asBase(sh, p)))
 	case shape.Marshaler:
-		return unlessZero(call("Marshaled", s.method(sh, p, sh.Marshal)))
+		return unlessZero(call("Marshaled", s.marshaler(sh, p)))
 	case shape.Custom:
 		return unlessZero(s.codec("WriteWith").Call(e, p.value(), s.function(sh.Codec.Encode)))
 	case shape.Message:
@@ -79,7 +84,8 @@ func (s *Set) encodeInline(sh *shape.Shape, p place) []jen.Code {
 		if slices.Contains([]shape.Kind{shape.Int, shape.Uint, shape.String}, sh.Key.Kind) {
 			write = "WriteSortedMap"
 		}
-		return s.eachEntry(sh, p, false, s.codec(write).Call(e, p.value()), s.encode, one(call("Pad")))
+		return s.eachEntry(sh, p, false, s.codec(write).Call(e, p.value()), s.mapKey("e", s.encode), s.encode,
+			one(call("Pad")))
 	case shape.Struct:
 		return eachField(sh, p, s.encode)
 	}

@@ -32,6 +32,8 @@ func (s *Set) keyCall(sh *shape.Shape, value jen.Code) jen.Code {
 		return call("Complex", types.Complex128)
 	case shape.Bytes:
 		return jen.Dot("Blob").Call(value)
+	case shape.Location:
+		return jen.Dot("Location").Call(value)
 	case shape.Time:
 		if sh.ForTag {
 			return call("Instant", types.Invalid)
@@ -92,7 +94,7 @@ func (s *Set) keyInline(sh *shape.Shape, p place) []jen.Code {
 		return group(call("BigInt", s.method(sh, p, "Coefficient").Call()),
 			call("Int", jen.Int64().Call(s.method(sh, p, "Exponent").Call())))
 	case shape.Marshaler:
-		return unlessZero(call("Marshaled", s.method(sh, p, sh.Marshal)))
+		return unlessZero(call("Marshaled", s.marshaler(sh, p)))
 	case shape.Custom:
 		return unlessZero(s.codec("KeyWith").Call(k, p.value(), s.function(sh.Codec.Encode)))
 	case shape.Message:
@@ -112,7 +114,7 @@ func (s *Set) keyInline(sh *shape.Shape, p place) []jen.Code {
 		list := call("List", jen.Len(p.value()), p.value().Op("==").Nil())
 		return when(list, append(s.eachElement(sh, p, p.value(), s.key, group()), call("Close")))
 	case shape.Map:
-		return s.eachEntry(sh, p, false, s.codec("KeyMap").Call(k, p.value()), s.key, nil)
+		return s.eachEntry(sh, p, false, s.codec("KeyMap").Call(k, p.value()), s.key, s.key, nil)
 	case shape.Struct:
 		return group(eachField(sh, p, s.key)...)
 	}
@@ -121,6 +123,7 @@ func (s *Set) keyInline(sh *shape.Shape, p place) []jen.Code {
 
 // canWriteNil reports whether a value of sh can be written as Key.Nil, so that a pointer to it must look different.
 func canWriteNil(sh *shape.Shape) bool {
-	nilable := []shape.Kind{shape.Bytes, shape.Slice, shape.Map, shape.Pointer, shape.Any, shape.Message}
+	nilable := []shape.Kind{shape.Bytes, shape.Slice, shape.Map, shape.Pointer, shape.Any, shape.Message,
+		shape.Location}
 	return sh.SkipZero || slices.Contains(nilable, sh.Kind)
 }

@@ -12,6 +12,8 @@ import (
 
 // Names is how emitted code gets its identifiers, so that none clashes with the user's.
 type Names interface {
+	// Package is the package that the code is for.
+	Package() *types.Package
 	// Type prints a type, registering its imports.
 	Type(types.Type) jen.Code
 	// Qual prints a package-level name, of this package or another.
@@ -33,6 +35,7 @@ type Set struct {
 	names   Names
 	helpers map[helper]string
 	pending []func() jen.Code
+	guards  guards
 }
 
 // A helper is one function: what it does, and to which shape. Those for protobuf messages serve every shape.
@@ -52,7 +55,7 @@ func (s *Set) Drain() []jen.Code {
 		declarations = append(declarations, s.pending[i]())
 	}
 	s.pending = nil
-	return declarations
+	return append(declarations, s.drainGuards()...)
 }
 
 // declare returns the name of a helper. The first time, it queues build, which returns its parameters and body.
@@ -62,6 +65,7 @@ func (s *Set) declare(verb string, sh *shape.Shape, build func() jen.Code) *jen.
 		hint := verb
 		if sh != nil {
 			hint += typeLabel(sh.Type)
+			s.guard(sh.Type, sh)
 		}
 		name = s.names.Declare(hint)
 		s.helpers[helper{verb, sh}] = name

@@ -101,6 +101,14 @@ func (s *Set) method(sh *shape.Shape, p place, name string) *jen.Statement {
 	return s.asBase(sh, p).Dot(name)
 }
 
+// marshaler returns the func() ([]byte, error) of a Marshaler.
+func (s *Set) marshaler(sh *shape.Shape, p place) jen.Code {
+	if sh.ByJSON() {
+		return s.codec("ExactJSON").Call(s.asBase(sh, p))
+	}
+	return s.method(sh, p, sh.Marshal)
+}
+
 // convert turns a boolean, number, string or time into the type that runtime/codec takes.
 func (s *Set) convert(sh *shape.Shape, to types.BasicKind, value jen.Code) jen.Code {
 	switch {

@@ -1,6 +1,8 @@
 package codecs
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/cachegen/cachegen/generator/shape"
@@ -39,14 +41,26 @@ func (s *Set) eachPointee(sh *shape.Shape, p place, source jen.Code, emit emitte
 
 // eachEntry ranges over the keys and elements that source gives, or over pointers to them.
 func (s *Set) eachEntry(
-	sh *shape.Shape, p place, indirect bool, source jen.Code, emit emitter, ifEmpty []jen.Code,
+	sh *shape.Shape, p place, indirect bool, source jen.Code, emitKey, emit emitter, ifEmpty []jen.Code,
 ) []jen.Code {
 	key, elem := s.variable("key", p, indirect), s.variable("elem", p, indirect)
-	body := append(emit(sh.Key, key), emit(sh.Elem, elem)...)
+	body := append(emitKey(sh.Key, key), emit(sh.Elem, elem)...)
 	if len(body) == 0 {
 		body = ifEmpty
 	}
 	return forRange(unlessEmpty(sh.Key, key), unlessEmpty(sh.Elem, elem), source, body)
+}
+
+// mapKey tells the encoder or decoder when it is in a key with a time, which must
+// then compare equal with ==.
+func (s *Set) mapKey(state string, emit emitter) emitter {
+	return func(sh *shape.Shape, p place) []jen.Code {
+		if !sh.HoldsTime() {
+			return emit(sh, p)
+		}
+		mark := func(inKey bool) []jen.Code { return one(s.local(state).Dot("MapKey").Call(jen.Lit(inKey))) }
+		return slices.Concat(mark(true), emit(sh, p), mark(false))
+	}
 }
 
 // sharedPointees returns the fields of a struct that point to small values, if it has several, and the declaration of

@@ -4,6 +4,9 @@ package values
 
 import (
 	"context"
+	"math/big"
+	"net/netip"
+	"net/url"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
@@ -443,4 +446,42 @@ func detachDocument(c *codec.Copier, v *Document) {
 		codec.CloneInto(&v.Max, &pointees.Get().Max)
 	}
 	c.Leave()
+}
+
+// If this does not compile, Document has changed: run cachegen again.
+func _(v *Document) {
+	_ = (*struct {
+		Count    uint16
+		Ratio    float32
+		Wave     complex64
+		Digest   [2]byte
+		Corner   [2]int8
+		Marks    []struct{}
+		Index    map[string]*bool
+		Children []*Document
+		Extra    any
+		Big      big.Int
+		User     *url.Userinfo
+		Addr     netip.Addr
+		Times    []time.Time
+		Min      *int
+		Max      *int
+	})(v)
+	_ = (*struct{})(&v.Marks[0])
+}
+
+// If this does not compile, Row has changed: run cachegen again.
+func _(v *Row) {
+	_ = (*struct {
+		ID        int64
+		OrgID     int32
+		Name      string
+		Email     string
+		Active    bool
+		Score     float64
+		Labels    []string
+		CreatedAt time.Time
+		DeletedAt *time.Time
+		hash      []byte
+	})(v)
 }

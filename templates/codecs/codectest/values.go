@@ -16,8 +16,9 @@ import (
 // A filler makes random values from few, awkward parts, so that near collisions are common.
 type filler struct {
 	random *rand.Rand
-	twist  int // which draw to change; two fillers that differ only in this make neighbouring values
-	budget int // of pointers, slices and maps
+	twist  int  // which draw to change; two fillers that differ only in this make neighbouring values
+	budget int  // of pointers, slices and maps
+	inKey  bool // of a map, where a time with any other zone is not stored
 }
 
 // Random returns the value that seed stands for. A positive twist changes one choice in it.
@@ -60,7 +61,11 @@ func mustLoad(name string) *time.Location {
 
 func (f *filler) time() time.Time {
 	seconds := pick(f, time.Time{}.Unix(), 0, -1, 1700000000, 1720000000, 1<<32, 1<<40)
-	return time.Unix(seconds, pick[int64](f, 0, 1, 999999999)).In(pick(f, locations...))
+	t := time.Unix(seconds, pick[int64](f, 0, 1, 999999999))
+	if f.inKey {
+		return t.In(pick(f, time.UTC, time.Local))
+	}
+	return t.In(pick(f, locations...))
 }
 
 // makers are for the types whose hidden fields have invariants.
@@ -165,7 +170,10 @@ func (f *filler) fillMap(v reflect.Value) {
 	}
 	v.Set(reflect.MakeMap(v.Type()))
 	for range n {
-		if key := f.make(v.Type().Key()); key.Comparable() {
+		f.inKey = true
+		key := f.make(v.Type().Key())
+		f.inKey = false
+		if key.Comparable() {
 			v.SetMapIndex(key, f.make(v.Type().Elem()))
 		}
 	}

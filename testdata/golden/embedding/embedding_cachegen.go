@@ -447,3 +447,10 @@ func encodeAudit(e *codec.Encoder, v *base.Audit) {
 func decodeAudit(d *codec.Decoder, v *base.Audit) {
 	v.By = d.String()
 }
+
+// If this does not compile, base.Audit has changed: run cachegen again.
+func _(v *base.Audit) {
+	_ = (*struct {
+		By string
+	})(v)
+}

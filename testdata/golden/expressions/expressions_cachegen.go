@@ -544,3 +544,38 @@ func keyMember(k *codec.Key, v Member) {
 	k.Int(v.ID)
 	k.Close()
 }
+
+// If this does not compile, Doc has changed: run cachegen again.
+func _(v *Doc) {
+	_ = (*struct {
+		*Audit
+		ID       int64
+		ParentID *int64
+		Members  []*Member
+		Watchers map[UserID]bool
+		Links    *[2]int64
+	})(v)
+}
+
+// If this does not compile, Filter has changed: run cachegen again.
+func _(v *Filter) {
+	_ = (*struct {
+		Limit int
+		Owner *Member
+	})(v)
+}
+
+// If this does not compile, Audit has changed: run cachegen again.
+func _(v *Audit) {
+	_ = (*struct {
+		Editor UserID
+	})(v)
+}
+
+// If this does not compile, Member has changed: run cachegen again.
+func _(v *Member) {
+	_ = (*struct {
+		Org int64
+		ID  int64
+	})(v)
+}

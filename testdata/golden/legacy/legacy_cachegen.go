@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"time"
+	"unsafe"
 
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
@@ -447,4 +448,35 @@ func encodeIssue(e *codec.Encoder, v *Issue) {
 func decodeIssue(d *codec.Decoder, v *Issue) {
 	v.Secret.ID = d.Int()
 	v.Secret.Org = d.Int()
+}
+
+// If this does not compile, sql.NullInt64 has changed: run cachegen again.
+func _(v *sql.NullInt64) {
+	_ = (*struct {
+		Int64 int64
+		Valid bool
+	})(v)
+}
+
+// If this does not compile, foreign.Label has changed: run cachegen again.
+func _(v *foreign.Label) {
+	var _ [unsafe.Sizeof(struct {
+		text string
+	}{})]byte = [unsafe.Sizeof(*v)]byte{}
+}
+
+var _ = codec.MustHaveFields[foreign.Label]("text")
+
+// If this does not compile, Issue has changed: run cachegen again.
+func _(v *Issue) {
+	_ = (*struct {
+		Secret struct {
+			ID  int64
+			Org int64
+		}
+	})(v)
+	_ = (*struct {
+		ID  int64
+		Org int64
+	})(&v.Secret)
 }

@@ -439,3 +439,31 @@ func encodeS2(e2 *runtimecodec.Encoder, v2 *s) {
 func decodeS(d2 *runtimecodec.Decoder, v2 *s) {
 	runtimecodec.ReadInt(d2, &v2.N)
 }
+
+// If this does not compile, http.Route has changed: run cachegen again.
+func _(v2 *nameshttp.Route) {
+	_ = (*struct {
+		Path string
+	})(v2)
+}
+
+// If this does not compile, core.Pod has changed: run cachegen again.
+func _(v2 *core.Pod) {
+	_ = (*struct {
+		Name string
+	})(v2)
+}
+
+// If this does not compile, pagination.Page has changed: run cachegen again.
+func _(v2 *pagination.Page) {
+	_ = (*struct {
+		Size int
+	})(v2)
+}
+
+// If this does not compile, s has changed: run cachegen again.
+func _(v2 *s) {
+	_ = (*struct {
+		N int
+	})(v2)
+}

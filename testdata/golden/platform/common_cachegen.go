@@ -69,3 +69,10 @@ func encodeRow(e *codec.Encoder, v *Row) {
 func decodeRow(d *codec.Decoder, v *Row) {
 	v.Name = d.String()
 }
+
+// If this does not compile, Row has changed: run cachegen again.
+func _(v *Row) {
+	_ = (*struct {
+		Name string
+	})(v)
+}

@@ -71,3 +71,10 @@ func encodeRowForTagged(e *codec.Encoder, v *Row) {
 func decodeRowForTagged(d *codec.Decoder, v *Row) {
 	v.Name = d.String()
 }
+
+// If this does not compile, Row has changed: run cachegen again.
+func _(v *Row) {
+	_ = (*struct {
+		Name string
+	})(v)
+}

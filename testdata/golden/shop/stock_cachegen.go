@@ -335,3 +335,11 @@ func encodeString(e *codec.Encoder, v *string) {
 func decodeString(d *codec.Decoder, v *string) {
 	*v = d.String()
 }
+
+// If this does not compile, Price has changed: run cachegen again.
+func _(v *Price) {
+	_ = (*struct {
+		Cents  int
+		Format func() string
+	})(v)
+}

@@ -433,3 +433,21 @@ func decodeInt64(d *codec.Decoder, v *int64) {
 func detachUser(v *User) {
 	codec.CloneSlice(&v.Roles)
 }
+
+// If this does not compile, Page has changed: run cachegen again.
+func _(v *Page) {
+	_ = (*struct {
+		Offset int
+		Limit  int
+	})(v)
+}
+
+// If this does not compile, User has changed: run cachegen again.
+func _(v *User) {
+	_ = (*struct {
+		ID    int64
+		OrgID int64
+		Email string
+		Roles []string
+	})(v)
+}

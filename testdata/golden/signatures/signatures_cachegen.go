@@ -1010,3 +1010,45 @@ func keyRow(k *codec.Key, v Row) {
 	k.String(v.Name)
 	k.Close()
 }
+
+// If this does not compile, Row has changed: run cachegen again.
+func _(v *Row) {
+	_ = (*struct {
+		ID   int
+		Name string
+	})(v)
+}
+
+// If this does not compile, Pair[int, time.Duration] has changed: run cachegen again.
+func _(v *Pair[int, time.Duration]) {
+	_ = (*struct {
+		Key   int
+		Value time.Duration
+	})(v)
+}
+
+// If this does not compile, Tagged[[]time.Month] has changed: run cachegen again.
+func _(v *Tagged[[]time.Month]) {
+	_ = (*struct {
+		Key   string
+		Value []time.Month
+	})(v)
+}
+
+// If this does not compile, a struct has changed: run cachegen again.
+func _(v *struct {
+	Name string `json:"name" db:"n"`
+}) {
+	_ = (*struct {
+		Name string
+	})(v)
+}
+
+// If this does not compile, a struct has changed: run cachegen again.
+func _(v *[]struct {
+	ID int `json:"id" db:"i"`
+}) {
+	_ = (*struct {
+		ID int
+	})(&(*v)[0])
+}

@@ -85,3 +85,11 @@ func decodeAuthor(d *codec.Decoder, v *Author) {
 	v.ID = d.Int()
 	v.Name = d.String()
 }
+
+// If this does not compile, Author has changed: run cachegen again.
+func _(v *Author) {
+	_ = (*struct {
+		ID   int64
+		Name string
+	})(v)
+}
