@@ -90,6 +90,7 @@ func (m *method) newRead(d *directive.Directive, params []model.Param, results [
 	m.buildCondition(perID)
 	m.buildResultConditions(perID)
 	m.buildKey(d.Pos, perID)
+	m.watchArguments()
 	m.buildTags(perID)
 }
 

@@ -97,6 +97,7 @@ type Read struct {
 	Params  []Param        // the method's; in a batch, one id stands for the slice
 	Copies  []*shape.Shape // for each of Params, when they outlive the call; nil shares it
 	Key     []Part
+	Watched []Part // what the origin could fill in the arguments
 	Results []*shape.Shape
 	Types   []types.Type // of Results
 

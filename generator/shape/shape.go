@@ -95,6 +95,21 @@ func (s *Shape) HoldsTime() bool {
 		slices.ContainsFunc(s.parts(), func(part Field) bool { return part.Shape.HoldsTime() })
 }
 
+// HoldsStrings reports whether a copy of a value of s may share a string with the original.
+func (s *Shape) HoldsStrings() bool {
+	seen := map[*Shape]bool{}
+	var visit func(part Field) bool
+	visit = func(part Field) bool {
+		if seen[part.Shape] {
+			return false
+		}
+		seen[part.Shape] = true
+		return slices.Contains([]Kind{String, Any, Userinfo, Marshaler, Message, Custom}, part.Shape.Kind) ||
+			slices.ContainsFunc(part.Shape.parts(), visit)
+	}
+	return visit(Field{Shape: s})
+}
+
 // Declared returns the declared type behind any alias, or nil for a type literal or a predeclared type.
 func (s *Shape) Declared() *types.Named {
 	named, _ := types.Unalias(s.Type).(*types.Named)

@@ -3,6 +3,7 @@ package codec
 import (
 	"iter"
 	"maps"
+	"strings"
 )
 
 // A generated copier assigns the value, then detaches the copy: it replaces each pointer, slice and map in it with a
@@ -109,5 +110,27 @@ func CloneEntries[M ~map[K]V, K comparable, V any](m *M) iter.Seq[*V] {
 			}
 			(*m)[key] = elem
 		}
+	}
+}
+
+// CloneString gives *p bytes of its own. Some web frameworks hand out strings
+// that point into a buffer, and reuse it for the next request.
+func CloneString[T ~string](p *T) { *p = T(strings.Clone(string(*p))) }
+
+// CloneStrings does that for every string in *p, by encoding and decoding it. A
+// value that cannot be encoded is left as it is.
+func CloneStrings[T any](p *T, encode func(*Encoder, *T), decode func(*Decoder, *T)) {
+	var e Encoder
+	e.Reset(MaxKeyBytes)
+	encode(&e, p)
+	if e.Err() != nil {
+		return
+	}
+	var d Decoder
+	var clone T
+	d.Reset(string(e.Bytes()))
+	decode(&d, &clone)
+	if d.Finish() == nil {
+		*p = clone
 	}
 }
