@@ -1,0 +1,194 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachegen/cachegen/generator/pg/syntax"
+)
+
+func (s *Schema) rename(stmt *ast.RenameStmt) error {
+	switch stmt.RenameType {
+	case ast.ObjectType_OBJECT_SCHEMA:
+		for _, relation := range s.Relations {
+			if relation.Schema == stmt.Subname {
+				relation.Schema = stmt.Newname
+			}
+		}
+	case ast.ObjectType_OBJECT_TYPE, ast.ObjectType_OBJECT_DOMAIN:
+		s.renameType(objectName(stmt.Object), stmt.Newname)
+	case ast.ObjectType_OBJECT_COLLATION:
+		s.nondeterministic[stmt.Newname] = s.nondeterministic[objectName(stmt.Object)]
+	case ast.ObjectType_OBJECT_FUNCTION, ast.ObjectType_OBJECT_PROCEDURE, ast.ObjectType_OBJECT_ROUTINE:
+		s.renameFunction(stmt.Object.GetObjectWithArgs(), stmt.Newname)
+	default:
+	}
+	if stmt.Relation == nil {
+		return nil
+	}
+	relation := s.Find(stmt.Relation.Schemaname, stmt.Relation.Relname)
+	if relation != nil {
+		return s.renameIn(relation, stmt)
+	}
+	if table := s.tableOfIndex(stmt.Relation.Schemaname, stmt.Relation.Relname); table != nil {
+		table.renameConstraint(stmt.Relation.Relname, stmt.Newname)
+	}
+	return nil
+}
+
+// renameIn renames a relation or one of its parts.
+func (s *Schema) renameIn(relation *Relation, stmt *ast.RenameStmt) error {
+	switch stmt.RenameType {
+	case ast.ObjectType_OBJECT_TABLE, ast.ObjectType_OBJECT_VIEW, ast.ObjectType_OBJECT_MATVIEW,
+		ast.ObjectType_OBJECT_FOREIGN_TABLE, ast.ObjectType_OBJECT_SEQUENCE:
+		s.byName[relation.Name] = without(s.byName[relation.Name], relation)
+		relation.Name = stmt.Newname
+		s.byName[relation.Name] = append(s.byName[relation.Name], relation)
+	case ast.ObjectType_OBJECT_COLUMN:
+		if relation.View != nil {
+			relation.View.Renames = append(relation.View.Renames, Rename{stmt.Subname, stmt.Newname})
+			return nil
+		}
+		for _, member := range relation.withDescendants() {
+			columns, err := member.mustColumns(stmt.Subname)
+			if err != nil {
+				return err
+			}
+			columns[0].Name = stmt.Newname
+		}
+	case ast.ObjectType_OBJECT_TABCONSTRAINT:
+		relation.renameConstraint(stmt.Subname, stmt.Newname)
+	case ast.ObjectType_OBJECT_TRIGGER:
+		for _, trigger := range relation.Triggers {
+			if trigger.Name == stmt.Subname {
+				trigger.Name = stmt.Newname
+			}
+		}
+	case ast.ObjectType_OBJECT_RULE:
+		for _, rule := range relation.Rules {
+			if rule.Name == stmt.Subname {
+				rule.Name = stmt.Newname
+			}
+		}
+	default:
+	}
+	return nil
+}
+
+func (r *Relation) renameConstraint(from, to string) {
+	for _, name := range r.constraintNames() {
+		if *name == from {
+			*name = to
+		}
+	}
+}
+
+func (s *Schema) tableOfIndex(schema, index string) *Relation {
+	var found *Relation
+	for _, table := range s.Relations {
+		if table.key(index) == nil && !slices.Contains(table.indexes, index) {
+			continue
+		}
+		if table.Schema == schema || schema == "" && (found == nil || table.Schema == s.searchPath[0]) {
+			found = table
+		}
+	}
+	return found
+}
+
+// move follows SET SCHEMA.
+func (s *Schema) move(stmt *ast.AlterObjectSchemaStmt) {
+	if relation := s.Find(stmt.Relation.GetSchemaname(), stmt.Relation.GetRelname()); relation != nil {
+		relation.Schema = stmt.Newschema
+	}
+	if name := stmt.Object.GetObjectWithArgs(); name != nil {
+		for _, function := range s.functionsNamed(name) {
+			function.schema = stmt.Newschema
+		}
+	}
+}
+
+func (s *Schema) drop(stmt *ast.DropStmt) {
+	for _, object := range stmt.Objects {
+		parts := syntax.Strings(object.GetList().GetItems())
+		switch stmt.RemoveType {
+		case ast.ObjectType_OBJECT_TABLE, ast.ObjectType_OBJECT_VIEW, ast.ObjectType_OBJECT_MATVIEW,
+			ast.ObjectType_OBJECT_FOREIGN_TABLE, ast.ObjectType_OBJECT_SEQUENCE:
+			s.dropRelation(s.findToDrop(parts, stmt.MissingOk))
+		case ast.ObjectType_OBJECT_INDEX:
+			schema, index := qualified(parts)
+			if table := s.tableOfIndex(schema, index); table != nil {
+				s.dropConstraint(table, index, true)
+			}
+		case ast.ObjectType_OBJECT_TRIGGER:
+			if table := s.findToDrop(parts[:len(parts)-1], stmt.MissingOk); table != nil {
+				table.dropTrigger(parts[len(parts)-1])
+			}
+		case ast.ObjectType_OBJECT_RULE:
+			if table := s.findToDrop(parts[:len(parts)-1], stmt.MissingOk); table != nil {
+				table.dropRule(parts[len(parts)-1])
+			}
+		case ast.ObjectType_OBJECT_FUNCTION, ast.ObjectType_OBJECT_PROCEDURE, ast.ObjectType_OBJECT_ROUTINE:
+			s.dropFunction(object.GetObjectWithArgs())
+		case ast.ObjectType_OBJECT_TYPE, ast.ObjectType_OBJECT_DOMAIN:
+			s.dropType(objectName(object), stmt.Behavior == ast.DropBehavior_DROP_CASCADE)
+		case ast.ObjectType_OBJECT_EVENT_TRIGGER:
+			if s.eventTrigger == objectName(object) {
+				s.eventTrigger = ""
+			}
+		case ast.ObjectType_OBJECT_SCHEMA:
+			for _, relation := range s.Relations {
+				if relation.Schema == objectName(object) {
+					s.dropRelation(relation)
+				}
+			}
+		default:
+		}
+	}
+}
+
+// findToDrop does not let DROP IF EXISTS reach a namesake outside the search path.
+func (s *Schema) findToDrop(parts []string, ifExists bool) *Relation {
+	schema, name := qualified(parts)
+	relation := s.Find(schema, name)
+	if relation != nil && ifExists && schema == "" && !slices.Contains(s.searchPath, relation.Schema) {
+		return nil
+	}
+	return relation
+}
+
+func qualified(parts []string) (schema, name string) {
+	if len(parts) > 1 {
+		schema = parts[len(parts)-2]
+	}
+	return schema, parts[len(parts)-1]
+}
+
+// dropRelation also drops what depends on it: without CASCADE, the migration would have failed.
+func (s *Schema) dropRelation(relation *Relation) {
+	if !slices.Contains(s.Relations, relation) {
+		return
+	}
+	s.Relations = without(s.Relations, relation)
+	s.byName[relation.Name] = without(s.byName[relation.Name], relation)
+	for _, parent := range relation.parents {
+		unlink(parent, relation)
+	}
+	for _, child := range relation.children {
+		s.dropRelation(child)
+	}
+	for _, other := range s.Relations {
+		other.ForeignKeys = slices.DeleteFunc(other.ForeignKeys, func(key *ForeignKey) bool {
+			return key.Parent == relation
+		})
+		if other.View == nil {
+			continue
+		}
+		for _, source := range other.View.Sources {
+			if source.Relation == relation {
+				s.dropRelation(other)
+			}
+		}
+	}
+}
