@@ -56,11 +56,12 @@ func run(config Config, render bool) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	peers := program.AddPeers()
 	built, err := buildModels(program)
 	if err != nil {
 		return nil, err
 	}
-	check.Packages(built)
+	built = checkWithPeers(built, peers)
 
 	result := &Result{}
 	var valid []build.Result
@@ -104,6 +105,21 @@ func buildModels(program *load.Program) ([]build.Result, error) {
 			return built, err
 		}
 	}
+}
+
+// checkWithPeers cross-checks all the models, and returns those that are not of
+// peers. Peers go first, because a disagreement is reported in the later package.
+func checkWithPeers(built []build.Result, peers []*load.Package) []build.Result {
+	var others, own []build.Result
+	for _, pkg := range built {
+		if slices.Contains(peers, pkg.Source) {
+			others = append(others, pkg)
+		} else {
+			own = append(own, pkg)
+		}
+	}
+	check.Packages(append(others, own...))
+	return own
 }
 
 func renderAll(packages []build.Result) ([]File, error) {

@@ -1,0 +1,60 @@
+package load
+
+import (
+	"slices"
+
+	"github.com/cachegen/cachegen/generator/directive"
+)
+
+// AddPeers adds as roots, and returns, the other packages of the module that use
+// a name= or a shared= tag of a root. go generate runs on one package at a time,
+// so a disagreement between two packages would otherwise never be seen.
+func (p *Program) AddPeers() []*Package {
+	var used []string
+	for _, root := range p.Roots {
+		used = append(used, root.sharedNames()...)
+	}
+	if used == nil {
+		return nil
+	}
+	isUsed := func(name string) bool { return slices.Contains(used, name) }
+	var peers []*Package
+	for _, pkg := range p.Module() {
+		if !slices.Contains(p.Roots, pkg) && slices.ContainsFunc(pkg.sharedNames(), isUsed) {
+			p.AddRoot(pkg)
+			peers = append(peers, pkg)
+		}
+	}
+	return peers
+}
+
+// sharedNames returns the names in the package's directives that other packages may use too.
+func (p *Package) sharedNames() []string {
+	if !p.HasDirectives() {
+		return nil
+	}
+	var names []string
+	note := func(d *directive.Directive) {
+		if name := d.Options["name"]; name != nil {
+			names = append(names, "name="+name.Value.Text)
+		}
+		if shared := d.Options["shared"]; shared != nil {
+			for _, tag := range shared.Items {
+				names = append(names, "shared="+tag.Text)
+			}
+		}
+	}
+	for _, file := range p.Files {
+		for _, t := range file.Directives.Types {
+			if t.Wrap != nil {
+				note(t.Wrap)
+			}
+			for _, method := range t.Methods {
+				for _, d := range method.Directives {
+					note(d)
+				}
+			}
+		}
+	}
+	return names
+}
