@@ -4,6 +4,7 @@
 //
 //   - load finds and type-checks the source, and directive parses its comments;
 //   - build makes the model, with expr for expressions and shape for types;
+//   - pairing works out which reads each write of a table evicts;
 //   - check compares the finished models, and fingerprint hashes them;
 //   - templates turns the model into Go.
 //
@@ -23,6 +24,7 @@ import (
 	"github.com/cachegen/cachegen/generator/fingerprint"
 	"github.com/cachegen/cachegen/generator/load"
 	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/pairing"
 	"github.com/cachegen/cachegen/templates"
 )
 
@@ -56,17 +58,24 @@ func run(config Config, render bool) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	peers := program.AddPeers()
-	built, err := buildModels(program)
+	built, peers, err := buildModule(program)
 	if err != nil {
 		return nil, err
 	}
+	pairing.Packages(built)
 	built = checkWithPeers(built, peers)
+	checkBuilds(built)
+	for _, pkg := range built {
+		pairing.WholeTags(pkg, wholeTagsFor(program, pkg.Model))
+	}
+	if err := program.Err(); err != nil {
+		return nil, err
+	}
 
 	result := &Result{}
 	var valid []build.Result
 	for _, pkg := range built {
-		if problems := slices.Concat(pkg.Problems.Items, obstacles(pkg)); len(problems) > 0 {
+		if problems := slices.Concat(pkg.Problems.Items, obstacles(pkg)); len(problems) > 0 || incomplete(pkg, built) {
 			result.Problems = append(result.Problems, problems...)
 			continue
 		}

@@ -46,14 +46,19 @@ func (s *scope) loops(call *model.Call, inner func() clause) clause {
 	}
 	c := inner()
 	for i, loop := range slices.Backward(call.Loops) {
-		variables := ids("_", s.elements[i])
-		if loop.Keys {
-			variables = variables[1:]
-		}
-		statement := jen.For(jen.List(variables...).Op(":=").Range().Add(header(s.text(loop.Over.Code)))).Block(s.guarded(c.guards, c.body)...)
+		statement := s.rangeOver(loop, s.elements[i]).Block(s.guarded(c.guards, c.body)...)
 		c = clause{loop.Over.Guards, []jen.Code{statement}}
 	}
 	return c
+}
+
+// rangeOver starts the for statement of one each(x).
+func (s *scope) rangeOver(loop model.Loop, element string) *jen.Statement {
+	variables := ids("_", element)
+	if loop.Keys {
+		variables = variables[1:]
+	}
+	return jen.For(jen.List(variables...).Op(":=").Range().Add(header(s.text(loop.Over.Code))))
 }
 
 func argumentGuards(call *model.Call) []model.Code {

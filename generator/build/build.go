@@ -27,13 +27,20 @@ type Result struct {
 
 // Program builds the model of each of the program's roots.
 func Program(program *load.Program) []Result {
-	r := &run{program: program, indexes: map[string]*index{}, reached: map[*directive.Type]bool{}}
+	r := &run{
+		program: program, indexes: map[string]*index{}, reached: map[*directive.Type]bool{},
+		databases: map[databaseKey]*database{},
+	}
 	var builders []*builder
 	for _, pkg := range program.Roots {
 		problems := &diag.List{Fset: program.Fset, Items: slices.Clone(pkg.Problems.Items)}
 		b := &builder{run: r, pkg: pkg, problems: problems, exprs: expr.NewCompiler(program, pkg, problems)}
-		b.buildPackage()
+		b.model = &model.Package{Types: pkg.Types}
 		builders = append(builders, b)
+	}
+	declareDatabases(builders)
+	for _, b := range builders {
+		b.buildPackage()
 	}
 	var results []Result
 	for _, b := range builders {
@@ -48,6 +55,8 @@ type run struct {
 	program *load.Program
 	indexes map[string]*index
 	reached map[*directive.Type]bool
+
+	databases map[databaseKey]*database
 }
 
 // A builder builds the model of one package.
@@ -80,7 +89,6 @@ func (b *builder) unnameable(t types.Type) (types.Type, string) {
 func (b *builder) explain(refusal *shape.Refusal) string { return refusal.Explain(b.pkg.LikelyCause()) }
 
 func (b *builder) buildPackage() {
-	b.model = &model.Package{Types: b.pkg.Types}
 	for _, file := range b.pkg.Inactive {
 		for _, decl := range file.Directives.Types {
 			if file.IsTest() && decl.Wrap != nil {

@@ -15,7 +15,8 @@ import (
 func (w *wrapper) addTagEvictions() {
 	seen := map[string]bool{}
 	for _, use := range w.tagUses {
-		if seen[use.call.Name] {
+		hasArguments := func(other *tagUse) bool { return other.call.Name == use.call.Name && other.call.Args != nil }
+		if seen[use.call.Name] || use.call.IsBare() && slices.ContainsFunc(w.tagUses, hasArguments) {
 			continue
 		}
 		seen[use.call.Name] = true

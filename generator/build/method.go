@@ -21,6 +21,8 @@ type method struct {
 	verbs       map[directive.Verb][]*directive.Directive
 	contextName string // "" when the context has no name, or there is none
 	broken      bool   // something was reported, so references to it are not reported too
+	query       *query // of a method that sqlc generated
+	implied     bool   // it is a query with a get that nobody wrote
 
 	// Of a method that owns entries.
 	settings   settings
@@ -57,6 +59,7 @@ func (w *wrapper) newMethod(member member) *method {
 	m.splitSignature()
 	before := len(w.problems.Items)
 	m.checkNameable()
+	m.readQuery()
 	m.sortDirectives()
 	if m.broken || len(w.problems.Items) > before {
 		m.abandon()
@@ -139,7 +142,8 @@ func (m *method) checkNameable() {
 	}
 }
 
-var writeVerbs = []directive.Verb{directive.Evict, directive.Put, directive.Lock, directive.Tx}
+var writeVerbs = append(
+	[]directive.Verb{directive.Evict, directive.Put, directive.Lock, directive.Tx}, directive.TableVerbs...)
 
 func (m *method) sortDirectives() {
 	if m.rival != nil {
@@ -150,7 +154,7 @@ func (m *method) sortDirectives() {
 	passesOthers := slices.ContainsFunc(m.defaults, func(t annotatedType) bool {
 		return t.Wrap.Options["others"] != nil
 	})
-	if m.directives == nil && (!passesOthers || m.takesCallback()) {
+	if m.directives == nil && m.query == nil && !m.broken && (!passesOthers || m.takesCallback()) {
 		m.reportNoDirective()
 	}
 	for _, d := range m.directives {
@@ -161,7 +165,7 @@ func (m *method) sortDirectives() {
 		case m.verbs[d.Verb] != nil && (d.Verb == directive.Tx || !slices.Contains(writeVerbs, d.Verb)):
 			m.errorf(d.Pos, "%s has a second %s directive; keep one", m.Name, d.Verb)
 		case d != first && (!slices.Contains(writeVerbs, d.Verb) || !slices.Contains(writeVerbs, first.Verb)):
-			m.errorf(d.Pos, "%s cannot be both %s and %s; only evict, put, lock and tx combine",
+			m.errorf(d.Pos, "%s cannot be both %s and %s; only the directives of a write combine",
 				m.Name, first.Verb, d.Verb)
 		}
 		m.verbs[d.Verb] = append(m.verbs[d.Verb], d)

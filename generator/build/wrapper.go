@@ -120,7 +120,8 @@ func (w *wrapper) build() {
 		w.model.Methods = append(w.model.Methods, m.Method)
 	}
 	for _, pass := range []func(*method){
-		(*method).buildGet, (*method).buildBatch, (*method).buildWrite, (*method).finishRead, (*method).checkLeaks,
+		(*method).buildGet, (*method).buildBatch, (*method).buildWrite, (*method).buildTables,
+		(*method).finishRead, (*method).checkLeaks,
 	} {
 		for _, m := range w.methods {
 			if !m.broken {
@@ -128,6 +129,7 @@ func (w *wrapper) build() {
 			}
 		}
 	}
+	w.checkTablesAreNamed()
 	w.checkDefaultIgnores()
 	w.addTagEvictions()
 }

@@ -3,7 +3,6 @@ package build
 import (
 	"go/token"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/cachegen/cachegen/generator/diag"
@@ -15,13 +14,16 @@ import (
 const defaultLockWait = 5 * time.Second
 
 func (m *method) buildWrite() {
-	if len(m.directives) == 0 || !slices.Contains(writeVerbs, m.directives[0].Verb) {
+	if !m.hasVerb(writeVerbs...) && (m.query == nil || m.query.Changes == nil) {
 		return
 	}
 	m.Write = &model.Write{}
 	for _, d := range m.directives {
 		if d.Verb == directive.Tx {
 			m.buildTx(d.Pos)
+		}
+		if d.NamesTables() {
+			continue
 		}
 		for _, word := range d.Args {
 			if d.Verb == directive.Lock {

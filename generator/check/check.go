@@ -16,6 +16,7 @@ import (
 func Packages(packages []build.Result) {
 	checkEntryNames(packages)
 	checkTagAgreement(packages)
+	checkTables(packages)
 	for _, pkg := range packages {
 		checkTagPartners(pkg)
 		checkBloomWriters(pkg)
@@ -70,7 +71,8 @@ func checkBloomWriters(pkg build.Result) {
 			}
 		}
 		for _, m := range w.Methods {
-			if m.Read != nil && m.Read.Bloom != nil && !targeted[m] && !mayMention(pkg.Model, m.Name) {
+			if m.Read != nil && m.Read.Bloom != nil && !targeted[m] && m.Tables == nil &&
+				!mayMention(pkg.Model, m.Name) {
 				pkg.Problems.Addf(m.Read.Bloom.Pos, "no write targets %s, so its Bloom filter would refuse new rows; "+
 					"add //cache:evict %[1]s(...) to each method that creates one", m.Name)
 			}

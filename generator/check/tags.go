@@ -18,6 +18,9 @@ type tagUse struct {
 	evicts  bool
 }
 
+// evictsAll reports whether the use is "evict name", which suits any arguments.
+func (u tagUse) evictsAll() bool { return u.evicts && u.IsBare() }
+
 // tagUses lists the tags of each wrapper: those of its reads, then of its writes.
 func tagUses(pkg *model.Package) []tagUse {
 	var uses []tagUse
@@ -120,7 +123,8 @@ func checkTagAgreement(packages []build.Result) {
 			}
 			if first, seen := firsts[use.Name]; seen {
 				compareTags(pkg.Problems, use, first)
-			} else {
+			}
+			if first, seen := firsts[use.Name]; !seen || first.evictsAll() {
 				firsts[use.Name] = use
 			}
 		}
@@ -136,7 +140,7 @@ func compareTags(problems *diag.List, use, first tagUse) {
 			use.Name, describeScope(scope), describeScope(firstScope), where)
 	}
 	kinds, firstKinds := tagKinds(use.Call), tagKinds(first.Call)
-	if !slices.EqualFunc(kinds, firstKinds, shape.TagKindsMeet) {
+	if !use.evictsAll() && !first.evictsAll() && !slices.EqualFunc(kinds, firstKinds, shape.TagKindsMeet) {
 		problems.Addf(use.Pos, "tag %s takes (%s) here but (%s) at %s, so they would never match; "+
 			"give it the same kinds of argument, or use two tag names",
 			use.Name, strings.Join(kinds, ", "), strings.Join(firstKinds, ", "), where)

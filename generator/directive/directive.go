@@ -33,6 +33,13 @@ const (
 	Pass   Verb = "pass"
 	Import Verb = "import"
 	Codec  Verb = "codec"
+
+	Insert  Verb = "insert"
+	Update  Verb = "update"
+	Delete  Verb = "delete"
+	Cascade Verb = "cascade"
+	Table   Verb = "table"
+	Schema  Verb = "schema"
 )
 
 // A place is what a directive is written on.
@@ -60,6 +67,13 @@ var verbs = map[Verb]struct {
 	Pass:   {onMethod, 0, 0, "pass"},
 	Import: {onFile, 1, 2, `import [name] "path"`},
 	Codec:  {onFile, 3, 3, "codec Type Encode Decode"},
+
+	Insert:  {onMethod, 1, many, "insert table(column=value,...)..."},
+	Update:  {onMethod, 1, many, "update table(column=value,...) [set(column=value,...)]..."},
+	Delete:  {onMethod, 1, many, "delete table(column=value,...)..."},
+	Cascade: {onFile, 2, many, "cascade parent child(column=parentcolumn)..."},
+	Table:   {onFile, 1, 3, "table name [readonly] [scoped]"},
+	Schema:  {onFile, 1, many, "schema path..."},
 }
 
 // A Directive is one parsed comment line.
@@ -69,6 +83,7 @@ type Directive struct {
 	Text    string // from the verb on, with single spaces between words
 	Args    []Word
 	Options map[string]*Option
+	Rows    []Row // the tables that Args, or reads=, name
 	// Broken is set when a problem was reported. Args and Options hold what
 	// could be read, so later stages should not complain of what is missing.
 	Broken bool
@@ -158,6 +173,8 @@ func (d *Directive) parse(body Word, problems *diag.List) {
 		if name, path := d.Imported(); path == "" || name != "" && (!token.IsIdentifier(name) || name == "_") {
 			problems.Addf(d.Args[0].Pos, "malformed import; write //cache:%s", rule.usage)
 		}
+	default:
+		d.parseRows(problems)
 	}
 }
 

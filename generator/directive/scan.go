@@ -12,6 +12,7 @@ type File struct {
 	Types   []*Type
 	Imports []*Directive
 	Codecs  []*Directive
+	Tables  []*Directive // schema, table and cascade
 }
 
 // A Type is a type declaration with a directive on itself or on a method.
@@ -28,7 +29,7 @@ type Method struct {
 }
 
 // Empty reports whether the file has no directives.
-func (f *File) Empty() bool { return len(f.Types)+len(f.Imports)+len(f.Codecs) == 0 }
+func (f *File) Empty() bool { return len(f.Types)+len(f.Imports)+len(f.Codecs)+len(f.Tables) == 0 }
 
 // Wraps reports whether the file asks for a wrapper.
 func (f *File) Wraps() bool {
@@ -133,6 +134,8 @@ func (s *scanner) comments(group *ast.CommentGroup, at place) []*Directive {
 
 func (s *scanner) fileDirective(d *Directive) {
 	switch {
+	case d.Verb != Import && d.Verb != Codec:
+		s.file.Tables = append(s.file.Tables, d)
 	case d.Broken:
 	case d.Verb == Import:
 		s.file.Imports = append(s.file.Imports, d)

@@ -43,6 +43,7 @@ func fingerprint(read *model.Read, ownPath string) uint64 {
 	h.addExpr("rebuild", read.Rebuild)
 	h.addExpr("until", read.Until)
 	h.addExpr("unless", read.Unless)
+	h.addTableTags(read.Tables)
 	return h.sum()
 }
 
@@ -67,6 +68,8 @@ func digest(read *model.Read, scope *model.Expr, ownPath string) uint64 {
 	}
 	h.addFlag("grouped", read.Grouped)
 	h.addFlag("bloom", read.Bloom != nil)
+	h.addTableTags(read.Tables)
+	h.addTableFacts(read.Tables)
 	return h.sum()
 }
 

@@ -3,6 +3,8 @@ package load
 import (
 	"go/ast"
 	"go/types"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -39,10 +41,18 @@ func (p *Program) WrappedElsewhere(pkg *Package, name string) bool {
 }
 
 func (f *File) embeds(importPath, name string) bool {
-imports := func(spec *ast.ImportSpec) bool { return ImportPath(spec) == importPath }
-if !slices.ContainsFunc(f.Syntax.Imports, imports) {
+	imports := func(spec *ast.ImportSpec) bool { return ImportPath(spec) == importPath }
+	if !slices.ContainsFunc(f.Syntax.Imports, imports) {
 		return false
 	}
+	return slices.ContainsFunc(f.namedTypes(), func(t ast.Expr) bool {
+		generic, _, _ := strings.Cut(types.ExprString(t), "[")
+		return !strings.Contains(generic, " ") && strings.HasSuffix(generic, "."+name)
+	})
+}
+
+// namedTypes returns the places where the file may take in another interface.
+func (f *File) namedTypes() []ast.Expr {
 	var candidates []ast.Expr
 	for n := range ast.Preorder(f.Syntax) {
 		switch n := n.(type) {
@@ -54,8 +64,28 @@ if !slices.ContainsFunc(f.Syntax.Imports, imports) {
 			}
 		}
 	}
-	return slices.ContainsFunc(candidates, func(t ast.Expr) bool {
-		generic, _, _ := strings.Cut(types.ExprString(t), "[")
-		return !strings.Contains(generic, " ") && strings.HasSuffix(generic, "."+name)
+	return candidates
+}
+
+// ModuleDir returns the directory of the module that the package belongs to.
+func (p *Package) ModuleDir() string {
+	for dir := p.Dir; p.moduleDir == ""; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil || dir == filepath.Dir(dir) {
+			p.moduleDir = dir
+		}
+	}
+	return p.moduleDir
+}
+
+// WrapsForeignMethods reports whether a wrapper of the package may get methods,
+// and so directives, from another package.
+func (p *Package) WrapsForeignMethods() bool {
+	isForeign := func(t ast.Expr) bool {
+		name, _, _ := strings.Cut(types.ExprString(t), "[")
+		return !strings.ContainsAny(name, " (*{") && strings.Contains(name, ".")
+	}
+	wraps := slices.ContainsFunc(p.Files, func(f *File) bool { return f.Directives.Wraps() })
+	return wraps && slices.ContainsFunc(p.Files, func(f *File) bool {
+		return slices.ContainsFunc(f.namedTypes(), isForeign)
 	})
 }

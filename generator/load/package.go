@@ -35,6 +35,7 @@ type Package struct {
 	Outputs map[string][]byte
 
 	goFiles         []string
+	moduleDir       string
 	mentionsCache   bool
 	isRead, parsed  bool
 	isDirectoryRead bool

@@ -71,6 +71,9 @@ type Loop struct {
 	Name string // a fitting name for one element
 }
 
+// IsBare reports whether the call is a name without parentheses.
+func (c *Call) IsBare() bool { return c.Source == c.Name }
+
 // Exprs returns the expressions of the loops and then of the arguments.
 func (c *Call) Exprs() []*Expr {
 	var all []*Expr

@@ -24,6 +24,11 @@ type Package struct {
 	// Refused holds the text of directives that are not in the model because of
 	// a problem. What they mention must not be reported as missing too.
 	Refused []string
+
+	TableUses []TableUse
+	// Unnamed is set for a package that the user did not name, whose output
+	// depends on one that they did.
+	Unnamed bool
 }
 
 // Wrappers returns the wrappers of all the package's files.
@@ -71,7 +76,9 @@ type Method struct {
 	Batch *Batch
 	Write *Write
 
-	Evictor string // the name of the Evict… method of a getter or batch
+	Tables    *Tables // or nil
+	NotCached string  // why a query of sqlc's is forwarded
+	Evictor   string  // the name of the Evict… method of a getter or batch
 }
 
 // A Signature sets a method's context and error apart from the rest.
@@ -111,6 +118,7 @@ type Read struct {
 	BatchIf   []Code // the same, over the parameters of a batch, with all its ids
 	Condition string // if=, as written
 	Tags      []*Call
+	Tables    *Tables // those of its method, or nil
 
 	Until  *Expr // a time.Time after which the entry is not served, or nil
 	Unless *Expr // a bool that keeps the result from being stored, or nil

@@ -45,7 +45,7 @@ func (s *Schema) Steps(write Statement) []*Step {
 		}
 	}
 	for _, change := range write.Changes {
-		add(s.firstStep(change, write.Derived))
+		add(s.firstStep(change, write.Derived && !change.Declared))
 	}
 	for i := 0; i < len(steps); i++ {
 		for _, cascade := range s.Cascades {
@@ -66,7 +66,7 @@ func (s *Schema) firstStep(change Change, derived bool) *Step {
 		return step
 	}
 	if !derived {
-		step.Set, step.setsAny = change.New.Columns(), true
+		step.Set, step.setsAny = slices.Concat(change.Set, change.New.Columns()), true
 	}
 	return s.completeUpdate(step)
 }
@@ -145,4 +145,23 @@ func (c Cascade) inChild(parent Values) Values {
 		}
 	}
 	return child
+}
+
+// CascadesInto returns the cascades by which a write to another table can change
+// this one.
+func (s *Schema) CascadesInto(table string) []Cascade {
+	var found []Cascade
+	reached := []string{table}
+	for i := 0; i < len(reached); i++ {
+		for _, c := range s.Cascades {
+			if c.Child != reached[i] || c.OnDelete == NoAction && c.OnUpdate == NoAction {
+				continue
+			}
+			found = append(found, c)
+			if !slices.Contains(reached, c.Parent) {
+				reached = append(reached, c.Parent)
+			}
+		}
+	}
+	return found
 }

@@ -50,6 +50,8 @@ type Eviction struct {
 	// Existing is set when the values are those of rows that are there before the
 	// call. Those of new rows are taken after it, since the origin may fill them.
 	Existing bool
+	// Declared is set when a nil or NULL among the values means "not given".
+	Declared bool
 	// Wider stands in when an Optional value is absent, and has only the others.
 	Wider []*Eviction
 	// Whole stands in when neither can be evaluated, or the outcome is unknown.
@@ -59,6 +61,7 @@ type Eviction struct {
 // A FilterChange keeps a Bloom filter true. Without a Member, the filter goes.
 type FilterChange struct {
 	Read   *Read
+	Table  string
 	Member *Value
 }
 
@@ -87,6 +90,10 @@ func Pair(db *Database, reads []*Read, writes []*Write) {
 	}
 	for _, write := range writes {
 		for _, step := range db.Schema.Steps(write.Statement) {
+			// A cascade from a row that all scopes share reaches the rows of all.
+			if slices.ContainsFunc(step.Via, func(table string) bool { return !db.Scoped[table] }) {
+				delete(db.Scoped, step.Table)
+			}
 			for _, r := range readers[step.Table] {
 				effect := &Effect{Read: r.Read, Occurrence: r.occurrence, Step: step, schema: db.Schema}
 				effect.Outcome = db.Schema.outcome(&r.Statement, r.occurrence, step)
@@ -137,8 +144,9 @@ func (w *Write) evict(tags *tagSet, effect *Effect) {
 	for _, l := range effect.Links {
 		eviction := addEviction(&w.Evictions, tags.find(effect, l), l.Write)
 		eviction.Existing = eviction.Existing || effect.Step.Op != Insert
+		eviction.Declared = eviction.Declared || !effect.Step.derived
 		if wider, ok := l.wider(effect.Step); ok {
-			addEviction(&eviction.Wider, tags.find(effect, wider), wider.Write)
+			addEviction(&eviction.Wider, tags.find(effect, wider), wider.Write).Declared = true
 		}
 		if l.uncertain() {
 			eviction.Whole = addTag(eviction.Whole, tags.find(effect, Link{Family: All}))
@@ -192,7 +200,7 @@ func (w *Write) keepFilter(effect *Effect) {
 	if read.FilterKey == "" || decorates || read.Derived && step.Op == Update && !step.maySet(o.Filters) {
 		return
 	}
-	change := FilterChange{Read: read}
+	change := FilterChange{Read: read, Table: step.Table}
 	for _, column := range o.Bound.Columns() {
 		if o.Bound[column].Expr != read.FilterKey {
 			continue

@@ -52,6 +52,13 @@ const (
 	Boolean      Kind = "boolean"
 )
 
+// Meets reports whether values of two kinds can be equal. A UUID may be spelt as
+// text or bytes, and the kind of a Go value may not be known.
+func (k Kind) Meets(other Kind) bool {
+	isText := func(k Kind) bool { return k == Text || k == UUID || k == Bytes }
+	return k == other || k == "" || other == "" || isText(k) && isText(other)
+}
+
 // A Cascade is a foreign key, or a cascade directive.
 type Cascade struct {
 	Parent, Child string

@@ -127,8 +127,10 @@ type Change struct {
 	// the columns that are set, since the others keep their Old values.
 	New Values
 	// Set is every column that a derived Update may change, by a trigger too.
-	// A declared one may change any column that Old lacks or New has.
+	// A declared one may also change any column that Old lacks.
 	Set []string
+	// Declared is set for a change that a directive adds to a derived write.
+	Declared bool
 	// FirstRowOnly is set when the method returns one row although several may
 	// change, so that adding RETURNING would not be enough.
 	FirstRowOnly bool

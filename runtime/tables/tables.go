@@ -26,9 +26,16 @@ func Write(key *codec.Key, values ...Value) {
 	}
 }
 
+// EvictAll evicts tags that have no values. start is the method of cached.Targets
+// that starts a tag.
+func EvictAll(start func(name string) *codec.Key, names ...string) {
+	for _, name := range names {
+		start(name)
+	}
+}
+
 // Evict evicts a tag whose reads take a blank for "any". A row matters to those
 // reads too, so it evicts the tag with every subset of the values left blank.
-// start is the method of cached.Targets that starts a tag.
 func Evict(start func(name string) *codec.Key, name string, values ...Value) {
 	blank := 0
 	for i, v := range values {
