@@ -2,16 +2,11 @@ package generator
 
 import (
 	"bytes"
-	"go/token"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/cachegen/cachegen/generator/build"
-	"github.com/cachegen/cachegen/generator/diag"
-	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/load"
-	"github.com/cachegen/cachegen/generator/model"
 )
 
 // A write evicts the reads of its tables in every package of the module, and the
@@ -82,118 +77,33 @@ func incomplete(pkg build.Result, all []build.Result) bool {
 	})
 }
 
-// tagWords is what the text of a package's directives says of hand-written tags.
-type tagWords struct {
-	shared, evictedBare map[string]bool
-	withArguments       map[string]token.Pos // attached so
-}
-
-func tagWordsOf(pkg *load.Package) tagWords {
-	words := tagWords{map[string]bool{}, map[string]bool{}, map[string]token.Pos{}}
-	if !pkg.HasDirectives() {
-		return words
-	}
-	for _, file := range pkg.Files {
-		for _, t := range file.Directives.Types {
-			if t.Wrap != nil {
-				words.add(t.Wrap)
-			}
-			for _, m := range t.Methods {
-				for _, d := range m.Directives {
-					words.add(d)
-				}
-			}
-		}
-	}
-	return words
-}
-
-func (w tagWords) add(d *directive.Directive) {
-	if option := d.Options["shared"]; option != nil {
-		for _, item := range option.Items {
-			w.shared[item.Text] = true
-		}
-	}
-	if option := d.Options["tags"]; option != nil {
-		for _, item := range option.Items {
-			if name, arguments, _ := strings.Cut(item.Text, "("); len(arguments) > len(")") {
-				w.withArguments[name] = item.Pos
-			}
-		}
-	}
-	for _, word := range d.Args {
-		if d.Verb == directive.Evict && token.IsIdentifier(word.Text) {
-			w.evictedBare[word.Text] = true
-		}
-	}
-}
-
-// sharedWholeTags returns the shared tags that the packages evict by their bare name.
-func sharedWholeTags(packages []*load.Package) map[string]bool {
-	whole := map[string]bool{}
-	for _, pkg := range packages {
-		words := tagWordsOf(pkg)
-		for name := range words.shared {
-			if words.evictedBare[name] {
-				whole[name] = true
-			}
-		}
-	}
-	return whole
-}
-
-// addTagPartners adds the packages whose reads need a further tag, because one of
-// the named packages evicts a shared tag for all its arguments.
-func addTagPartners(program *load.Program, named []*load.Package) map[*load.Package]bool {
-	added := map[*load.Package]bool{}
-	for name := range sharedWholeTags(named) {
-		for _, pkg := range program.Module() {
-			words := tagWordsOf(pkg)
-			pos, attaches := words.withArguments[name]
-			if !attaches {
-				continue
-			}
-			program.AddRoot(pkg)
-			added[pkg] = true
-			// Without shared=, a run for that package alone would not look for the write.
-			if !words.shared[name] {
-				pkg.Problems.Addf(pos, "another package evicts tag %s for all its arguments; "+
-					"write shared=%[1]s on //cache:wrap here too", name)
-			}
-		}
-	}
-	return added
-}
-
-// wholeTagsFor returns the shared tags that the module evicts whole, if they can
-// concern pkg.
-func wholeTagsFor(program *load.Program, pkg *model.Package) map[string]bool {
-	if !slices.ContainsFunc(pkg.Wrappers(), func(w *model.Wrapper) bool { return w.Shared != nil }) {
-		return nil
-	}
-	return sharedWholeTags(program.Module())
-}
-
 // checkBuilds refuses table directives that only some builds have. The output of
 // the other files would depend on the build that it was generated for.
 func checkBuilds(packages []build.Result) {
-	first := map[string]*model.File{}
+	constraints := map[string]map[string]bool{} // by module
 	for _, pkg := range packages {
-		for _, file := range pkg.Model.Files {
-			if file.UsesTables() && first[pkg.Source.ModuleDir()] == nil {
-				first[pkg.Source.ModuleDir()] = file
+		for _, file := range tableFiles(pkg.Source) {
+			module := pkg.Source.ModuleDir()
+			if constraints[module] == nil {
+				constraints[module] = map[string]bool{}
 			}
+			constraints[module][file.Constraint()] = true
 		}
 	}
 	for _, pkg := range packages {
-		other := first[pkg.Source.ModuleDir()]
-		for _, file := range slices.Concat(pkg.Source.Files, pkg.Source.Inactive) {
-			if other == nil || file.IsTest() || !file.Directives.UsesTables() || file.Constraint() == other.Constraint {
-				continue
+		for _, file := range tableFiles(pkg.Source) {
+			if file.Constraint() != "" && len(constraints[pkg.Source.ModuleDir()]) > 1 {
+				pkg.Problems.Addf(file.Syntax.Package, "this file uses tables only in builds with %s, unlike others "+
+					"of the module, so a write could miss a read; give them all one build constraint, or none",
+					file.Constraint())
 			}
-			pkg.Problems.Addf(file.Syntax.Package, "this file and the one with %s (%s) both use tables, but not in the "+
-				"same builds, so a write could miss a read; give both the same build constraint, or none",
-				other.Wrappers[0].Label, diag.Where(pkg.Problems.Fset, other.Wrappers[0].Interface.Pos()))
 		}
 	}
+}
+
+// tableFiles returns the files of any build that use tables.
+func tableFiles(pkg *load.Package) []*load.File {
+	return slices.DeleteFunc(slices.Concat(pkg.Files, pkg.Inactive), func(file *load.File) bool {
+		return file.IsTest() || !file.Directives.UsesTables()
+	})
 }

@@ -22,7 +22,7 @@ func (u tableUse) where(other tableUse) string { return diag.Where(u.problems.Fs
 // A database is all mentions of one database's tables.
 type database struct {
 	*model.Database
-	packages []build.Result
+	packages map[*model.Package]bool
 	tables   []tableUse
 	columns  map[string][]tableUse // by table
 	roles    map[model.TableRole]map[string]bool
@@ -34,8 +34,9 @@ func checkTables(packages []build.Result) {
 	for _, pkg := range packages {
 		for _, use := range pkg.Model.TableUses {
 			if databases[use.Database] == nil {
-				databases[use.Database] = newDatabase(use.Database, packages)
+				databases[use.Database] = newDatabase(use.Database)
 			}
+			databases[use.Database].packages[pkg.Model] = true
 			databases[use.Database].add(tableUse{use, pkg.Problems})
 		}
 	}
@@ -51,9 +52,9 @@ func checkTables(packages []build.Result) {
 	}
 }
 
-func newDatabase(source *model.Database, packages []build.Result) *database {
+func newDatabase(source *model.Database) *database {
 	return &database{
-		Database: source, packages: packages,
+		Database: source, packages: map[*model.Package]bool{},
 		columns: map[string][]tableUse{}, roles: map[model.TableRole]map[string]bool{},
 	}
 }
@@ -71,7 +72,12 @@ func (db *database) add(use tableUse) {
 }
 
 func (db *database) mayMention(table string) bool {
-	return slices.ContainsFunc(db.packages, func(pkg build.Result) bool { return mayMention(pkg.Model, table) })
+	for pkg := range db.packages {
+		if mayMention(pkg, table) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkPartners looks for tables that only one side knows.
