@@ -14,8 +14,9 @@ import (
 // tables generates for every package that does, whichever it was asked for.
 
 // buildModule builds the models of the named packages, and of the others whose
-// output depends on theirs.
-func buildModule(program *load.Program) ([]build.Result, error) {
+// output depends on theirs. It also builds those of peers, which are only for
+// checks against them.
+func buildModule(program *load.Program) (built []build.Result, peers []*load.Package, err error) {
 	named := slices.Clone(program.Roots)
 	for _, pkg := range named {
 		if usesTables(pkg) || usedTables(pkg) {
@@ -23,10 +24,11 @@ func buildModule(program *load.Program) ([]build.Result, error) {
 		}
 	}
 	needed := addTagPartners(program, named)
+	program.AddPeers()
 	for {
-		built, err := buildModels(program)
+		built, err = buildModels(program)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		// Only now is it known which interfaces embed table directives.
 		roots := len(program.Roots)
@@ -40,10 +42,11 @@ func buildModule(program *load.Program) ([]build.Result, error) {
 		}
 		for _, pkg := range built {
 			pkg.Model.Unnamed = !slices.Contains(named, pkg.Source)
+			if pkg.Model.Unnamed && !needed[pkg.Source] && !touchesTables(pkg) {
+				peers = append(peers, pkg.Source)
+			}
 		}
-		return slices.DeleteFunc(built, func(pkg build.Result) bool {
-			return pkg.Model.Unnamed && !needed[pkg.Source] && !touchesTables(pkg)
-		}), nil
+		return built, peers, nil
 	}
 }
 

@@ -10,11 +10,14 @@ import (
 
 var explainCommand = command{
 	name: "explain",
-	args: "[-format text|mermaid|json] [-tags list] [packages]",
-	summary: `Explain shows what each wrapper caches and which writes evict it. It points out
-reads that no write evicts, and stored fields that look like secrets.`,
+	args: "[-format text|mermaid|json] [-method name] [-table name] [-tags list] [packages]",
+	summary: `Explain shows what each wrapper caches and which writes evict it: by value or
+whole, why, and what would make it narrower. It points out reads that no write
+evicts, and stored fields that look like secrets.`,
 	setup: func(flags *flag.FlagSet) func([]string, io.Writer, io.Writer) error {
 		format := flags.String("format", "text", "the `form` of the report: text, mermaid or json")
+		method := flags.String("method", "", "show only the method with this `name`")
+		table := flags.String("table", "", "show only the methods that use the table with this `name`")
 		tags := tagsFlag(flags)
 		return func(args []string, stdout, stderr io.Writer) error {
 			render := map[string]func(*explain.Report) string{
@@ -30,7 +33,17 @@ reads that no write evicts, and stored fields that look like secrets.`,
 			if err != nil {
 				return err
 			}
-			_, err = io.WriteString(stdout, render(explain.New(result.Packages)))
+			report := explain.New(result.Packages)
+			if *method != "" {
+				err = report.LimitToMethod(*method)
+			}
+			if *table != "" && err == nil {
+				err = report.LimitToTable(*table)
+			}
+			if err != nil {
+				return err
+			}
+			_, err = io.WriteString(stdout, render(report))
 			return err
 		}
 	},

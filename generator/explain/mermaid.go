@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -26,12 +27,23 @@ func (r *Report) Mermaid() string {
 		}
 		p.line("  end")
 	}
+	arrows := func(from, label string, reads []*Read) {
+		for _, read := range reads {
+			if nodes[read] == "" { // the report does not cover it
+				nodes[read] = fmt.Sprintf("x%d", len(nodes))
+				p.line("  %s([%s])", nodes[read], quote(read.owner.Interface+"."+read.Method))
+			}
+			p.line("  %s -->|%s| %s", from, quote(label), nodes[read])
+		}
+	}
 	for i, w := range r.Wrappers {
 		for j, write := range w.Writes {
+			from := fmt.Sprintf("w%d_%d", i, j)
+			for _, effect := range write.Effects {
+				arrows(from, cmp.Or(strings.Join(effect.By, ", and "), "all, by "+effect.Table), effect.reads)
+			}
 			for _, target := range write.Targets {
-				for _, read := range target.reads {
-					p.line("  w%d_%d -->|%s| %s", i, j, quote(target.verb()+" "+target.label()), nodes[read])
-				}
+				arrows(from, target.verb()+" "+target.label(), target.reads)
 			}
 		}
 	}

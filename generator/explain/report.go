@@ -4,12 +4,14 @@ package explain
 import (
 	"encoding/json"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cachegen/cachegen/generator/gotypes"
 	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/tables"
 	"github.com/cachegen/cachegen/internal/stem"
 )
 
@@ -26,6 +28,10 @@ type Wrapper struct {
 	Reads     []*Read  `json:"reads,omitempty"`
 	Writes    []*Write `json:"writes,omitempty"`
 	Passes    []string `json:"passes,omitempty"`
+	// NotCached says why, for those of Passes that are queries of sqlc's.
+	NotCached map[string]string `json:"notCached,omitempty"`
+
+	unnamed bool
 }
 
 // A Read is a get or batch method. Durations are written as in directives.
@@ -47,10 +53,15 @@ type Read struct {
 	Nulls        []string  `json:"nulls,omitempty"` // the answers that are cached as null entries
 	Bloom        string    `json:"bloom,omitempty"`
 	Tags         []string  `json:"tags,omitempty"`
+	Tables       []string  `json:"tables,omitempty"`
 	EvictedBy    []string  `json:"evictedBy,omitempty"`
-	Warnings     []Warning `json:"warnings,omitempty"`
+	// EvictedIfShownBy is those of EvictedBy that reach only the entries that show their row.
+	EvictedIfShownBy []string  `json:"evictedIfShownBy,omitempty"`
+	Warnings         []Warning `json:"warnings,omitempty"`
 
 	owner     *Wrapper
+	entry     *model.Read
+	tables    []string
 	rareNulls bool
 }
 
@@ -60,12 +71,22 @@ type KeyPart struct {
 	Type string `json:"type"`
 }
 
-// A Write is a method with evict, put, lock or tx.
+// A Write is a method that changes tables, or has evict, put, lock or tx.
 type Write struct {
 	Method  string    `json:"method"`
 	Tx      bool      `json:"tx,omitempty"`
 	Locks   []string  `json:"locks,omitempty"`
 	Targets []*Target `json:"targets,omitempty"`
+
+	Changes  []string  `json:"changes,omitempty"`
+	Cascades []string  `json:"cascades,omitempty"` // the tables that change as a result
+	Effects  []*Effect `json:"effects,omitempty"`
+	// FallsBack is set if a value can be missing, in which case reads are evicted whole.
+	FallsBack bool `json:"fallsBack,omitempty"`
+	// DropsFilters names the entries whose Bloom filter goes, for want of the new key.
+	DropsFilters []string `json:"dropsFilters,omitempty"`
+
+	tables []string
 }
 
 // A Target is one thing that a write evicts, and the reads that it reaches.
@@ -82,6 +103,7 @@ type Target struct {
 // packages, as it does within one namespace.
 func New(packages []*model.Package) *Report {
 	b := builder{byOwner: map[*model.Method][]*Read{}, byTag: map[string][]*Read{}}
+	b.byPaired = map[*tables.Read][]*Read{}
 	report := &Report{Wrappers: []*Wrapper{}}
 	var sources []*model.Wrapper
 	for _, pkg := range packages {
@@ -97,8 +119,10 @@ func New(packages []*model.Package) *Report {
 	for _, w := range report.Wrappers {
 		for _, read := range w.Reads {
 			read.warnIfNeverEvicted()
+			read.warnOfUnshownRows()
 		}
 	}
+	report.Wrappers = slices.DeleteFunc(report.Wrappers, func(w *Wrapper) bool { return w.unnamed })
 	return report
 }
 
@@ -113,12 +137,13 @@ func (r *Report) JSON() string {
 }
 
 type builder struct {
-	byOwner map[*model.Method][]*Read // the reads that use a method's entries
-	byTag   map[string][]*Read
+	byOwner  map[*model.Method][]*Read // the reads that use a method's entries
+	byTag    map[string][]*Read
+	byPaired map[*tables.Read][]*Read
 }
 
 func (b builder) reads(pkg *model.Package, source *model.Wrapper) *Wrapper {
-	w := &Wrapper{Package: pkg.Types.Path(), Interface: source.Label}
+	w := &Wrapper{Package: pkg.Types.Path(), Interface: source.Label, NotCached: map[string]string{}, unnamed: pkg.Unnamed}
 	if source.Scope != nil {
 		w.Scope = source.Scope.Source
 	}
@@ -131,11 +156,17 @@ func (b builder) reads(pkg *model.Package, source *model.Wrapper) *Wrapper {
 			if m.Write == nil {
 				w.Passes = append(w.Passes, m.Name)
 			}
+			if m.NotCached != "" {
+				w.NotCached[m.Name] = m.NotCached
+			}
 			continue
 		}
 		read := describeRead(pkg.Types, m, owner)
 		read.owner, w.Reads = w, append(w.Reads, read)
 		b.byOwner[owner] = append(b.byOwner[owner], read)
+		if owner.Tables != nil {
+			b.byPaired[owner.Tables.Read] = append(b.byPaired[owner.Tables.Read], read)
+		}
 		for _, tag := range owner.Read.Tags {
 			b.byTag[tag.Name] = appendNew(b.byTag[tag.Name], read)
 		}
@@ -182,6 +213,8 @@ func describeRead(pkg *types.Package, m, owner *model.Method) *Read {
 	for _, tag := range entry.Tags {
 		read.Tags = append(read.Tags, tag.Source)
 	}
+	read.entry = entry
+	read.describeTables(owner.Tables)
 	if owner != m {
 		read.Of = owner.Name
 	} else {
@@ -216,6 +249,7 @@ func (b builder) writes(w *Wrapper, source *model.Wrapper) {
 		for _, lock := range m.Write.Locks {
 			write.Locks = append(write.Locks, lock.Source)
 		}
+		b.describeChanges(w, write, m.Tables)
 		for _, t := range m.Write.Targets {
 			target := &Target{Kind: "entry", Expr: t.Source, Put: t.Put, reads: b.byOwner[t.Getter]}
 			if t.Getter == nil {
@@ -225,7 +259,11 @@ func (b builder) writes(w *Wrapper, source *model.Wrapper) {
 			}
 			for _, read := range target.reads {
 				target.Reads = append(target.Reads, read.owner.Interface+"."+read.Method)
-				read.EvictedBy = appendNew(read.EvictedBy, w.Interface+"."+m.Name)
+				name := w.Interface + "." + m.Name
+				if !slices.Contains(read.EvictedBy, name) && reachesOnlyShownRows(m, read) {
+					read.EvictedIfShownBy = append(read.EvictedIfShownBy, name)
+				}
+				read.EvictedBy = appendNew(read.EvictedBy, name)
 			}
 			write.Targets = append(write.Targets, target)
 		}

@@ -2,6 +2,8 @@ package explain
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -37,21 +39,50 @@ func (p *page) wrapper(w *Wrapper) {
 		p.read(w, read)
 	}
 	for _, write := range w.Writes {
-		p.line("\n  write %s", write.Method)
-		if write.Tx {
-			p.row("tx", "evictions wait for the end of the transaction")
-		}
-		p.row("locks", write.Locks...)
-		for _, target := range write.Targets {
-			reads := strings.Join(w.shorten(target.Reads), ", ")
-			if reads == "" {
-				reads = "no read in these packages"
-			}
-			p.row(target.verb(), target.label()+" -> "+reads)
-		}
+		p.write(w, write)
 	}
-	if w.Passes != nil {
-		p.line("\n  pass %s", strings.Join(w.Passes, ", "))
+	for _, method := range slices.Sorted(maps.Keys(w.NotCached)) {
+		p.line("\n  pass %s", method)
+		p.row("because", w.NotCached[method])
+	}
+	hasReason := func(method string) bool { return w.NotCached[method] != "" }
+	if passes := slices.DeleteFunc(slices.Clone(w.Passes), hasReason); len(passes) > 0 {
+		p.line("\n  pass %s", strings.Join(passes, ", "))
+	}
+}
+
+func (p *page) write(w *Wrapper, write *Write) {
+	p.line("\n  write %s", write.Method)
+	if write.Tx {
+		p.row("tx", "evictions wait for the end of the transaction")
+	}
+	p.row("locks", write.Locks...)
+	for _, change := range write.Changes {
+		p.row("changes", change)
+	}
+	p.row("cascades", write.Cascades...)
+	for _, effect := range write.Effects {
+		reads := strings.Join(w.shorten(effect.Reads), ", ")
+		if effect.By != nil {
+			p.row("by value", reads+": "+strings.Join(effect.By, ", and "))
+		} else {
+			p.row("whole", reads+": "+effect.Why)
+		}
+		p.row("  narrower", effect.Advice)
+	}
+	if write.Changes != nil && write.Effects == nil {
+		p.row("evicts", "no read through its tables")
+	}
+	if write.FallsBack {
+		p.row("fallback", "whole if a value is missing or the outcome is unknown")
+	}
+	p.row("drops bloom", write.DropsFilters...)
+	for _, target := range write.Targets {
+		reads := strings.Join(w.shorten(target.Reads), ", ")
+		if reads == "" {
+			reads = "no read in these packages"
+		}
+		p.row(target.verb(), target.label()+" -> "+reads)
 	}
 }
 
@@ -68,6 +99,7 @@ func (p *page) read(w *Wrapper, read *Read) {
 		p.row("if", read.If)
 		p.row("lifetime", read.lifetimes()...)
 		p.row("bloom", read.Bloom)
+		p.row("tables", read.Tables...)
 		p.row("tags", read.Tags...)
 	}
 	if read.Nulls == nil {
@@ -75,7 +107,11 @@ func (p *page) read(w *Wrapper, read *Read) {
 	} else if !read.rareNulls {
 		p.row("null", read.NullTTL+" for "+strings.Join(read.Nulls, ", "))
 	}
-	p.row("evicted by", w.shorten(read.EvictedBy)...)
+	ifShown := func(write string) bool { return slices.Contains(read.EvictedIfShownBy, write) }
+	p.row("evicted by", w.shorten(slices.DeleteFunc(slices.Clone(read.EvictedBy), ifShown))...)
+	if read.EvictedIfShownBy != nil {
+		p.row("partly by", strings.Join(w.shorten(read.EvictedIfShownBy), ", ")+": only entries that show the row")
+	}
 	for _, warning := range read.Warnings {
 		p.row("warning", warning.Message)
 	}

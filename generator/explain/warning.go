@@ -11,7 +11,7 @@ import (
 
 // A Warning is something about a read that deserves a second look.
 type Warning struct {
-	Kind    string `json:"kind"` // "never-evicted", "secret-field" or "secret-key"
+	Kind    string `json:"kind"` // "never-evicted", "unshown-rows", "secret-field" or "secret-key"
 	Message string `json:"message"`
 }
 

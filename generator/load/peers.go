@@ -6,26 +6,23 @@ import (
 	"github.com/cachegen/cachegen/generator/directive"
 )
 
-// AddPeers adds as roots, and returns, the other packages of the module that use
+// AddPeers adds as roots the other packages of the module that use
 // a name= or a shared= tag of a root. go generate runs on one package at a time,
 // so a disagreement between two packages would otherwise never be seen.
-func (p *Program) AddPeers() []*Package {
+func (p *Program) AddPeers() {
 	var used []string
 	for _, root := range p.Roots {
 		used = append(used, root.sharedNames()...)
 	}
 	if used == nil {
-		return nil
+		return
 	}
 	isUsed := func(name string) bool { return slices.Contains(used, name) }
-	var peers []*Package
 	for _, pkg := range p.Module() {
 		if !slices.Contains(p.Roots, pkg) && slices.ContainsFunc(pkg.sharedNames(), isUsed) {
 			p.AddRoot(pkg)
-			peers = append(peers, pkg)
 		}
 	}
-	return peers
 }
 
 // sharedNames returns the names in the package's directives that other packages may use too.

@@ -18,6 +18,9 @@ type Step struct {
 	soft    bool // a declared delete, which may really be an update
 }
 
+// IsDerived reports whether the step's values come from SQL, and not from a directive.
+func (s *Step) IsDerived() bool { return s.derived }
+
 // stable reports whether an update leaves a column as it was.
 func (s *Step) stable(column string) bool {
 	if slices.Contains(s.Set, column) {
