@@ -57,6 +57,11 @@ func (u *unit) file(file *model.File) ([]byte, error) {
 			Const().Id("_").Op("=").Add(u.cached("Version1")),
 	}
 	for _, w := range file.Wrappers {
+		if w.SQLChecksum != 0 {
+			// This line makes -check fail after any change to a query or a migration.
+			comment := jen.Commentf("%s follows SQL with the checksum %016x.", w.Type, w.SQLChecksum)
+			declarations = append(declarations, comment)
+		}
 		declarations = append(declarations, u.newWrapper(w).declarations()...)
 	}
 	declarations = append(declarations, u.codecs.Drain()...)

@@ -11,6 +11,7 @@ import (
 	"github.com/cachegen/cachegen/generator/directive"
 	"github.com/cachegen/cachegen/generator/load"
 	"github.com/cachegen/cachegen/generator/model"
+	"github.com/cachegen/cachegen/generator/sqlc"
 	"github.com/cachegen/cachegen/generator/tables"
 )
 
@@ -19,7 +20,7 @@ import (
 type database struct {
 	*model.Database
 	paths   []string // of its schema
-	sql     *sqlSchema
+	sql     *sqlc.Database
 	invalid bool // the schema has problems, so no name can be checked against it
 }
 
@@ -87,7 +88,7 @@ func (b *builder) loadSchema(_ *load.File, d *directive.Directive) {
 	db.sql = b.loadSQLSchema(d.Pos, db.paths)
 	db.invalid = len(b.problems.Items) > before
 	if !db.invalid {
-		db.Schema = db.sql.tables()
+		db.Schema = db.sql.Schema()
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/cachegen/cachegen/generator/load"
 	"github.com/cachegen/cachegen/generator/model"
 	"github.com/cachegen/cachegen/generator/shape"
+	"github.com/cachegen/cachegen/generator/sqlc"
 )
 
 // A method is one method of a wrapper, being built.
@@ -19,10 +20,10 @@ type method struct {
 	w *wrapper
 	member
 	verbs       map[directive.Verb][]*directive.Directive
-	contextName string // "" when the context has no name, or there is none
-	broken      bool   // something was reported, so references to it are not reported too
-	query       *query // of a method that sqlc generated
-	implied     bool   // it is a query with a get that nobody wrote
+	contextName string      // "" when the context has no name, or there is none
+	broken      bool        // something was reported, so references to it are not reported too
+	query       *sqlc.Query // of a method that sqlc generated
+	implied     bool        // it is a query with a get that nobody wrote
 
 	// Of a method that owns entries.
 	settings   settings

@@ -10,15 +10,6 @@ import (
 	"github.com/cachegen/cachegen/generator/tables"
 )
 
-// A query is what the SQL of a method that sqlc generated says.
-type query struct {
-	tables.Statement
-	// notCached says why a read is not safe to cache.
-	notCached string
-	// notUnderstood says why the tables that it changes are not all known.
-	notUnderstood string
-}
-
 // sqlcOption returns that of the nearest wrap directive that has one, or nil.
 func (m *method) sqlcOption() *directive.Option {
 	for _, outer := range m.defaults {
@@ -47,15 +38,19 @@ func (m *method) readQuery() {
 	isRead, declares := m.hasVerb(directive.Get, directive.Batch), m.hasVerb(directive.TableVerbs...)
 	switch q := m.query; {
 	case q == nil:
-	case q.notUnderstood != "" && !declares:
+	case q.Deferred && (q.Changes != nil || q.Opaque != ""):
+		m.errorf(m.pos(), "%s is a batch, whose writes finish only after it has returned, so nothing can evict in "+
+			"time; rewrite it as one statement over unnest() or as :copyfrom, or mark it //cache:pass and call it "+
+			"only from a method of your own that closes the batch and declares its tables", m.Name)
+	case q.Opaque != "" && !declares:
 		m.errorf(m.pos(), "cannot tell what %s changes: %s; name its tables with //cache:insert, //cache:update "+
-			"or //cache:delete, or write //cache:pass if nothing cached depends on them", m.Name, q.notUnderstood)
+			"or //cache:delete, or write //cache:pass if nothing cached depends on them", m.Name, q.Opaque)
 	case isRead && q.Changes != nil:
 		m.errorf(m.directives[0].Pos, "%s changes %s, so it cannot be cached; remove this directive",
 			m.Name, q.Changes[0].Table)
-	case isRead && q.notCached != "":
+	case isRead && q.NotCached != "":
 		m.errorf(m.directives[0].Pos, "%s is not safe to cache: %s; remove this directive, and it is passed through",
-			m.Name, q.notCached)
+			m.Name, q.NotCached)
 	case isRead && m.directives[0].Options["reads"] != nil:
 		m.errorf(m.directives[0].Pos, "the tables of %s come from its SQL; remove reads=", m.Name)
 	case m.directives == nil && q.Changes == nil:
@@ -68,7 +63,7 @@ func (m *method) hasVerb(verbs ...directive.Verb) bool {
 }
 
 func (m *method) implyGet() {
-	m.NotCached = m.query.notCached
+	m.NotCached = m.query.NotCached
 	if m.NotCached == "" {
 		m.NotCached = m.whyNotKept()
 	}
@@ -88,8 +83,10 @@ func (m *method) whyNotKept() string {
 			return "its result cannot be kept exactly: " + m.w.explain(refusal)
 		}
 	}
-	for _, param := range m.Params {
-		if _, refusal := m.w.shapes.Key(param.Type); refusal != nil {
+	m.settings = m.settingsOf(&directive.Directive{})
+	ignored := m.ignoredParams(m.Params)
+	for i, param := range m.Params {
+		if _, refusal := m.w.shapes.Key(param.Type); refusal != nil && !ignored[i] {
 			return param.Name + " cannot be part of a key: " + m.w.explain(refusal)
 		}
 	}
@@ -104,6 +101,7 @@ func (m *method) buildDerived() {
 	}
 	m.startTables(m.pos())
 	m.Tables.Derived, m.Tables.Implied = true, m.implied
+	m.Tables.SQLChecksum = m.query.Checksum
 	unreported := &diag.List{Fset: m.w.program.Fset}
 	e := m.tablesEnv(expr.NewCompiler(m.w.program, m.w.pkg, unreported).Env(m.w.decl.site))
 	for _, o := range m.query.Occurrences {
@@ -112,7 +110,11 @@ func (m *method) buildDerived() {
 		}
 		o.Bound = m.derivedValues(e, o.Table, o.Bound)
 		o.Shown = m.derivedValues(e, o.Table, o.Shown)
-		o.Lookup = m.derivedValues(e, o.Table, o.Lookup)
+		key := o.Lookup
+		o.Lookup = m.derivedValues(e, o.Table, key)
+		if len(o.Lookup) < len(key) {
+			o.Lookup = nil // Only a whole key names the row that was looked up.
+		}
 		m.Tables.Occurrences = append(m.Tables.Occurrences, o)
 		m.useTable(o.Table, "", model.TableRead, m.pos(), "")
 	}

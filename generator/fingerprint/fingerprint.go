@@ -44,6 +44,9 @@ func fingerprint(read *model.Read, ownPath string) uint64 {
 	h.addExpr("until", read.Until)
 	h.addExpr("unless", read.Unless)
 	h.addTableTags(read.Tables)
+	if read.Tables != nil && read.Tables.Derived {
+		h.add("sql", fmt.Sprint(read.Tables.SQLChecksum))
+	}
 	return h.sum()
 }
 

@@ -159,3 +159,6 @@ func (p *Program) source(listed *packages.Package) *Package {
 	}
 	return p.sources[listed.PkgPath]
 }
+
+// Dir returns the directory of a package that the last TypeCheck found.
+func (p *Program) Dir(path string) string { return p.loaded[path].Dir }

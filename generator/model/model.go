@@ -58,6 +58,9 @@ type Wrapper struct {
 	Tags        []*TagEviction
 	Shared      []SharedTag
 	Evicts      []*Read // reads of other wrappers that its writes are known to evict
+
+	// SQLChecksum covers the schema and all of sqlc's queries, or is 0 if there are none.
+	SQLChecksum uint64
 }
 
 // A SharedTag is an item of shared=.

@@ -38,6 +38,8 @@ type Tables struct {
 	Loops []Loop
 	// Implied is set for a query that is cached without a directive of its own.
 	Implied bool
+	// SQLChecksum covers the SQL of a derived Statement.
+	SQLChecksum uint64
 
 	// Pairing sets one of these.
 	Read  *tables.Read

@@ -17,8 +17,7 @@ import (
 // A method is a query, and how its Go method runs it.
 type method struct {
 	query.Call
-	kind   string // as in "one"
-	handle string
+	kind string // as in "one"
 
 	names map[string]string // of the parameters: sqlc's, to those that directives use
 }
@@ -38,10 +37,10 @@ var (
 	}
 )
 
-// method finds the method of Queries that an interface's method stands for, or nil.
+// method finds the method of Queries that has the name and signature of an interface's, or nil.
 func (s *source) method(wanted *types.Func) (*method, error) {
 	decl := s.methods["Queries."+wanted.Name()]
-	if decl == nil || decl.Type.Params.NumFields() != wanted.Signature().Params().Len() {
+	if decl == nil {
 		return nil, nil
 	}
 	m := &method{}
@@ -90,9 +89,6 @@ func (m *method) nameParams(decl *ast.FuncDecl, signature *types.Signature) {
 			m.names[name.Name] = param.Name()
 			if reserved.MatchString(param.Name()) {
 				m.names[name.Name] = model.PositionalName(position)
-			}
-			if typeName(field.Type) == "DBTX" {
-				m.handle = m.names[name.Name]
 			}
 			position++
 		}

@@ -21,10 +21,10 @@ type Database struct {
 }
 
 // Load reads files of DDL and directories of migrations. A problem with a path itself has no position.
-func Load(paths []string) (*Database, []diag.Diagnostic) {
+func Load(paths []string) (*Database, *diag.Diagnostic) {
 	loaded, problem := schema.Load(paths...)
 	if problem != nil {
-		return nil, []diag.Diagnostic{*problem}
+		return nil, problem
 	}
 	return &Database{schema: loaded, packages: map[string]*source{}}, nil
 }
@@ -40,8 +40,6 @@ type Query struct {
 	query.Analysis
 	// Deferred is set for a :batch method, whose statements finish after it has returned.
 	Deferred bool
-	// Handle names the DBTX parameter of emit_methods_with_db_argument, if there is one.
-	Handle string
 }
 
 // Describe analyses the method of that name which sqlc generated in dir. It returns nil if there is none.
@@ -64,7 +62,7 @@ func (db *Database) Describe(dir string, method *types.Func) (*Query, error) {
 	}
 	if analysis.NotCached == "" && found.kind != "one" && found.kind != "many" {
 		analysis.NotCached = "a :" + found.kind + " method does not return its rows as values"
-		analysis.Statement.Occurrences = nil
+		analysis.Occurrences = nil
 	}
-	return &Query{Analysis: analysis, Deferred: found.isBatch(), Handle: found.handle}, nil
+	return &Query{Analysis: analysis, Deferred: found.isBatch()}, nil
 }

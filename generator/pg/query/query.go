@@ -31,7 +31,7 @@ type Call struct {
 // An Analysis is what a statement does.
 type Analysis struct {
 	// Statement has the occurrences of a read that can be cached, or the changes of a write.
-	Statement tables.Statement
+	tables.Statement
 	// NotCached says why the result cannot be cached, as in "it locks rows". It is empty if it can.
 	NotCached string
 	// Opaque says why the statement may make changes beyond those listed. It is empty if it cannot.
@@ -67,7 +67,7 @@ func Analyze(s *schema.Schema, call Call) (Analysis, error) {
 		return Analysis{}, fmt.Errorf("it is given %d arguments, but has no $%d", len(call.Params), last+1)
 	}
 	a := &analyzer{call: call, schema: s}
-	a.Statement.Derived = true
+	a.Derived = true
 	a.Checksum = syntax.Checksum(0, tree)
 	if len(tree.Stmts) != 1 {
 		a.opaque("it has %d statements", len(tree.Stmts))
@@ -77,13 +77,13 @@ func Analyze(s *schema.Schema, call Call) (Analysis, error) {
 	switch {
 	case a.writes && a.unclear != "":
 		// What was worked out may rest on the part that was not understood.
-		a.Statement.Changes = withoutValues(a.Statement.Changes)
+		a.Changes = withoutValues(a.Changes)
 		a.opaque("%s", a.unclear)
 	case a.writes:
 		a.notCached("it writes")
 	}
 	if a.NotCached != "" {
-		a.Statement.Occurrences = nil
+		a.Occurrences = nil
 	}
 	return a.Analysis, nil
 }

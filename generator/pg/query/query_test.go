@@ -167,7 +167,7 @@ func TestColumnsUsed(t *testing.T) {
 		"SELECT 1 FROM (SELECT id + 1 AS n FROM books) b WHERE n > 1": "[id] [id]",
 		"SELECT id FROM clicks":                                       "[id kind] [id kind]",
 	} {
-		o := analyze(t, sql).Statement.Occurrences[0]
+		o := analyze(t, sql).Occurrences[0]
 		if got := fmt.Sprint(o.Mentions, o.Filters); got != want {
 			t.Errorf("%s mentions and filters on %s, want %s", sql, got, want)
 		}
@@ -222,7 +222,7 @@ func TestReadsThatAreNotCached(t *testing.T) {
 		"SELECT twice(id), lower(title) FROM books": "",
 	} {
 		analysis := analyze(t, sql)
-		cached := len(analysis.Statement.Occurrences) > 0
+		cached := len(analysis.Occurrences) > 0
 		if !strings.Contains(analysis.NotCached, want) || cached != (want == "") || analysis.Opaque != "" {
 			t.Errorf("%s: got %+v, want the reason %q", sql, analysis, want)
 		}

@@ -36,7 +36,7 @@ func (a *analyzer) read(q *selection) {
 			described.Unique = a.call.FirstRow && !q.offset && !o.nullable && o.isSingleRow()
 			described.Lookup, described.Referenced = a.lookup(o, q)
 		}
-		a.Statement.Occurrences = append(a.Statement.Occurrences, described)
+		a.Occurrences = append(a.Occurrences, described)
 	}
 }
 

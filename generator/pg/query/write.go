@@ -61,7 +61,7 @@ func (a *analyzer) write(statement syntax.Message, outer *scope, main bool) []fi
 		a.applyTriggers(&change, t.table, t.views)
 		a.addReturned(&change, t.table, returned)
 		keepOneList(change.Old, change.New)
-		a.Statement.Changes = append(a.Statement.Changes, change)
+		a.Changes = append(a.Changes, change)
 		a.followForeignKeys(change, t.table, map[step]bool{})
 	}
 	return fields
@@ -198,7 +198,7 @@ func (a *analyzer) truncate(stmt *ast.TruncateStmt) {
 	for i := 0; i < len(emptied); i++ {
 		table := emptied[i]
 		a.checkTriggers(table.Family(), schema.OnTruncate)
-		a.Statement.Changes = append(a.Statement.Changes, tables.Change{Op: tables.Delete, Table: table.TableName()})
+		a.Changes = append(a.Changes, tables.Change{Op: tables.Delete, Table: table.TableName()})
 		// CASCADE empties every table that refers to this one, whatever its ON DELETE says.
 		for _, key := range a.schema.ReferencesTo(table.Family()...) {
 			if stmt.Behavior == ast.DropBehavior_DROP_CASCADE && !slices.Contains(emptied, key.Child) {
