@@ -181,10 +181,11 @@ func (b *builder) tableName(db *database, word directive.Word) (string, bool) {
 		b.errorf(word.Pos, "%s is a view, which only reads= can name; name its tables: %s",
 			word.Text, strings.Join(behind, ", "))
 	} else {
+		const remedy = "add it there, or write db= if it is in another database"
 		b.errorf(word.Pos, "the schema has no table %s; %s", word.Text,
-			diag.Remedy(word.Text, maps.Keys(db.Schema.Tables), "add it there, or write db= if it is in another database"))
+			diag.Remedy(word.Text, maps.Keys(db.Schema.Tables), remedy))
 	}
-	b.refuse(near)
+	b.refuse(near) // so that it is not reported as never written
 	return "", false
 }
 

@@ -53,7 +53,7 @@ func (r *Report) LimitToTable(name string) error {
 func (r *Report) keep(wanted func(w *Wrapper, method string, tables []string) bool) {
 	r.Wrappers = slices.DeleteFunc(r.Wrappers, func(w *Wrapper) bool {
 		w.Reads = slices.DeleteFunc(w.Reads, func(read *Read) bool { return !wanted(w, read.Method, read.tables) })
-		w.Writes = slices.DeleteFunc(w.Writes, func(write *Write) bool { return !wanted(w, write.Method, write.tables) })
+		w.Writes = slices.DeleteFunc(w.Writes, func(m *Write) bool { return !wanted(w, m.Method, m.tables) })
 		w.Passes = slices.DeleteFunc(w.Passes, func(method string) bool { return !wanted(w, method, nil) })
 		maps.DeleteFunc(w.NotCached, func(method, _ string) bool { return !slices.Contains(w.Passes, method) })
 		return len(w.Reads)+len(w.Writes)+len(w.Passes) == 0

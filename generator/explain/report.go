@@ -143,7 +143,8 @@ type builder struct {
 }
 
 func (b builder) reads(pkg *model.Package, source *model.Wrapper) *Wrapper {
-	w := &Wrapper{Package: pkg.Types.Path(), Interface: source.Label, NotCached: map[string]string{}, unnamed: pkg.Unnamed}
+	w := &Wrapper{Package: pkg.Types.Path(), Interface: source.Label, unnamed: pkg.Unnamed}
+	w.NotCached = map[string]string{}
 	if source.Scope != nil {
 		w.Scope = source.Scope.Source
 	}

@@ -38,6 +38,7 @@ type Write struct {
 	// The rest is filled in by Pair.
 
 	Whole     []*Tag // evicted always
+	Cascaded  []*Tag // those of Whole that only its cascades reach
 	Evictions []*Eviction
 	Filters   []FilterChange
 	Effects   []*Effect
@@ -138,7 +139,11 @@ func (w *Write) dropCovered() {
 // evict adds the tags that carry out an effect.
 func (w *Write) evict(tags *tagSet, effect *Effect) {
 	if effect.Whole != Narrow {
-		w.Whole = addTag(w.Whole, tags.find(effect, Link{Family: All}))
+		tag := tags.find(effect, Link{Family: All})
+		if effect.Step.Via != nil && !slices.Contains(w.Whole, tag) {
+			w.Cascaded = append(w.Cascaded, tag)
+		}
+		w.Whole = addTag(w.Whole, tag)
 		return
 	}
 	for _, l := range effect.Links {

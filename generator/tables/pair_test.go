@@ -1,12 +1,10 @@
-package tables_test
+package tables
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
-
-	. "github.com/cachegen/cachegen/generator/tables"
 )
 
 // values reads "a=x,b=y". As in the checker, ret is optional and each(x) a list.
@@ -109,7 +107,10 @@ func TestDeclaredPairs(t *testing.T) {
 		OnDelete: DeleteOrChange,
 	}, {Parent: "books", Child: "reviews", OnDelete: DeleteOrChange}}}
 	runPairs(t, schema, false, false, []pairCase{
-		{name: "insert", read: page, write: insert("books", "id=i,author_id=a"), want: "books.where.author_id(author_id=a)"},
+		{
+			name: "insert", read: page, write: insert("books", "id=i,author_id=a"),
+			want: "books.where.author_id(author_id=a)",
+		},
 		{
 			name: "all common columns together", read: filtered, write: insert("books", "author_id=a,status=s"),
 			want: "books.where.author_id+status(author_id=a,status=s)",
@@ -135,12 +136,21 @@ func TestDeclaredPairs(t *testing.T) {
 			want: "books.where.author_id(author_id=o) books.where.author_id(author_id=n)",
 		},
 		{name: "delete of the row shown", read: byISBN, write: remove("books", "id=i"), want: "books.shows.id(id=i)"},
-		{name: "bare", read: Occurrence{Table: "books"}, write: remove("books", "id=i"), want: "books.all", reason: Unbound},
+		{
+			name: "bare", read: Occurrence{Table: "books"}, write: remove("books", "id=i"),
+			want: "books.all", reason: Unbound,
+		},
 		{name: "another table", read: page, write: insert("authors", "id=i")},
 		{name: "decorating one row", read: author, write: insert("authors", "id=i"), want: "authors.shows.id(id=i)"},
-		{name: "decorating a list", read: authors, write: update("authors", "id=i", ""), want: "authors.shows.id(id=i)"},
+		{
+			name: "decorating a list", read: authors, write: update("authors", "id=i", ""),
+			want: "authors.shows.id(id=i)",
+		},
 		{name: "joining a list", read: authors, write: insert("authors", "id=i"), want: "authors.all", reason: MayJoin},
-		{name: "a new key", read: authors, write: update("authors", "id=i", "id=n"), want: "authors.all", reason: MayJoin},
+		{
+			name: "a new key", read: authors, write: update("authors", "id=i", "id=n"),
+			want: "authors.all", reason: MayJoin,
+		},
 		{name: "cascade", read: page, write: remove("authors", "id=i"), want: "books.where.author_id(author_id=i)"},
 		{
 			name: "grandchildren", read: Occurrence{Table: "reviews", Bound: values("book_id=b")},
@@ -150,13 +160,25 @@ func TestDeclaredPairs(t *testing.T) {
 }
 
 func TestForeignKeySparesDecoratedList(t *testing.T) {
-	read := &Read{Statement: Statement{Occurrences: []Occurrence{
-		{Table: "books"}, {Table: "authors", Shown: values("id=each(ret).AuthorID")},
-	}}}
-	write := &Write{Statement: Statement{Changes: []Change{insert("authors", "id=i")}}}
-	Pair(&Database{Schema: library()}, []*Read{read}, []*Write{write})
-	if got, want := evicted(write), "authors.shows.id(id=i)"; got != want {
-		t.Errorf("evicts %q, want %q", got, want)
+	const spared, whole = "authors.shows.id(id=i)", "authors.all"
+	for _, c := range []struct{ value, otherColumn, want string }{
+		{"each(ret).AuthorID", "editor_id", spared},
+		{"each(ret).Author.ID", "editor_id", spared},
+		{"each(ret).EditorID", "editor_id", whole},
+		{"each(ret).ID", "editor_id", whole},
+		{"each(ret).ID", "id", spared},
+	} {
+		schema := library()
+		schema.Tables["books"].Columns = []Column{{Name: "author_id", Kind: Integer}, {Name: c.otherColumn,
+			Kind: Integer}}
+		read := &Read{Statement: Statement{Occurrences: []Occurrence{
+			{Table: "books"}, {Table: "authors", Shown: values("id=" + c.value)},
+		}}}
+		write := &Write{Statement: Statement{Changes: []Change{insert("authors", "id=i")}}}
+		Pair(&Database{Schema: schema}, []*Read{read}, []*Write{write})
+		if got := evicted(write); got != c.want {
+			t.Errorf("with %s beside the column %s: evicts %q, want %q", c.value, c.otherColumn, got, c.want)
+		}
 	}
 }
 
@@ -199,10 +221,19 @@ func TestDerivedPairs(t *testing.T) {
 		{name: "row shown on a page", read: page, write: retitle, want: shown},
 		{name: "delete", read: list, write: drop, want: shown},
 		{name: "move", read: list, write: move, want: shown + " books.where.author_id(author_id=n)"},
-		{name: "by value", read: count, write: remove("books", "author_id=a"), want: "books.where.author_id(author_id=a)"},
+		{
+			name: "by value", read: count, write: remove("books", "author_id=a"),
+			want: "books.where.author_id(author_id=a)",
+		},
 		{name: "delete from a page", read: page, write: drop, want: "books.all", reason: SkipsRows, advice: returning},
-		{name: "delete from a count", read: count, write: drop, want: "books.all", reason: Aggregates, advice: returning},
-		{name: "delete from an outer join", read: outer, write: drop, want: "books.all", reason: OuterJoin, advice: returning},
+		{
+			name: "delete from a count", read: count, write: drop,
+			want: "books.all", reason: Aggregates, advice: returning,
+		},
+		{
+			name: "delete from an outer join", read: outer, write: drop,
+			want: "books.all", reason: OuterJoin, advice: returning,
+		},
 		{
 			name: "several rows may change", read: count, write: dropFirst,
 			want: "books.all", reason: Aggregates, advice: advice(ReturningMany, "author_id"),
@@ -219,14 +250,23 @@ func TestDerivedPairs(t *testing.T) {
 		{name: "insert of an unknown key", read: byISBN, write: insert("books", ""), want: "books.absent()"},
 		{name: "lookup", read: referenced, write: update("authors", "id=i", "name=n"), want: "authors.shows.id(id=i)"},
 		{name: "insert under a foreign key", read: referenced, write: insert("authors", "")},
-		{name: "insert under a left join", read: lookup, write: insert("authors", "id=i"), want: "authors.shows.id(id=i)"},
+		{
+			name: "insert under a left join", read: lookup, write: insert("authors", "id=i"),
+			want: "authors.shows.id(id=i)",
+		},
 		{name: "cascade", read: list, write: remove("authors", "id=i"), want: "books.where.author_id(author_id=i)"},
 		{
 			name: "on update cascade", read: list, write: update("authors", "id=i", "id=n"),
 			want: "books.where.author_id(author_id=i) books.where.author_id(author_id=n)",
 		},
-		{name: "cycle", read: reviews("parent_id"), write: remove("reviews", "parent_id=p"), want: "reviews.all", reason: OldUnknown},
-		{name: "trigger on a child", read: reviews("updated"), write: update("books", "id=i", "id=n"), want: "reviews.all", reason: OldUnknown},
+		{
+			name: "cycle", read: reviews("parent_id"), write: remove("reviews", "parent_id=p"),
+			want: "reviews.all", reason: OldUnknown,
+		},
+		{
+			name: "trigger on a child", read: reviews("updated"), write: update("books", "id=i", "id=n"),
+			want: "reviews.all", reason: OldUnknown,
+		},
 		{name: "key untouched", read: reviews("book_id"), write: retitle},
 	})
 }
@@ -282,7 +322,8 @@ func TestTagsDoNotGrowWithPairs(t *testing.T) {
 			}
 		}
 		o := Occurrence{Table: "wide", Bound: values("owner=o"), Mentions: columns, Aggregated: true}
-		reads = append(reads, &Read{Name: fmt.Sprint(i), Statement: Statement{Derived: true, Occurrences: []Occurrence{o}}})
+		reads = append(reads, &Read{Name: fmt.Sprint(i), Statement: Statement{Derived: true,
+			Occurrences: []Occurrence{o}}})
 		where := []string{"id=i", "owner=o"}[i%2]
 		changes := []Change{update("wide", where, "", fmt.Sprint("c", i))}
 		writes = append(writes, &Write{Statement: Statement{Derived: true, Changes: changes}})

@@ -127,8 +127,7 @@ func (s *Schema) decorating(read *Statement, o *Occurrence, step *Step) Outcome 
 	// An inner join drops the rows that have no partner yet, so a list has no tag
 	// for them. A foreign key rules such rows out.
 	isList := o.Shown.some(func(v Value) bool { return v.Each })
-	hasKey := func(other Occurrence) bool { return s.referenced(other.Table, o.Table, o.Shown.Columns()) }
-	if isList && !slices.ContainsFunc(read.Occurrences, hasKey) {
+	if isList && !s.followsForeignKey(read, o) {
 		return leaving.and(Outcome{Whole: MayJoin})
 	}
 	return leaving.and(link(Shows, o.Shown, step.New, NewUnknown))

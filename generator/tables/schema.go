@@ -93,15 +93,6 @@ func (t *Table) Column(name string) *Column {
 	return nil
 }
 
-// referenced reports whether child has a foreign key to these columns of parent,
-// and they are unique there.
-func (s *Schema) referenced(child, parent string, columns []string) bool {
-	return slices.ContainsFunc(s.Cascades, func(c Cascade) bool {
-		sameColumns := subset(c.ParentColumns, columns) && subset(columns, c.ParentColumns)
-		return c.Enforced && c.Child == child && c.Parent == parent && sameColumns
-	})
-}
-
 // keyWithin returns a unique key of the table that is among columns, or nil.
 func (s *Schema) keyWithin(table string, columns []string) []string {
 	if s.Tables[table] == nil {

@@ -36,7 +36,9 @@ func TestEqualValuesShareAForm(t *testing.T) {
 		{tables.Int(uint64(math.MaxUint64))},
 		{tables.Int(-1)},
 		{tables.Bool(true), tables.Driver(sql.NullBool{Bool: true, Valid: true})},
-		{tables.Text("zoe"), tables.Text("ZOE  "), tables.Text("Zoë"), tables.Text("zoe\u0308 "), tables.Bytes([]byte("zoe"))},
+		{
+			tables.Text("zoe"), tables.Text("ZOE  "), tables.Text("Zoë"), tables.Text("zoe\u0308 "), tables.Bytes([]byte("zoe")),
+		},
 		{tables.Text(" zoe")},
 		{tables.Text("Straße"), tables.Text("STRASSE")},
 		{tables.Text("ΟΔΟΣ"), tables.Text("οδός")},
@@ -53,7 +55,8 @@ func TestEqualValuesShareAForm(t *testing.T) {
 			tables.Text("{a0ee-bc99-9c0b-4ef8-bb6d-6bb9-bd38-0a11}"),
 		},
 		{
-			{}, tables.Int(0), tables.Text(""), tables.Text("  "), tables.Bool(false), tables.UUID([16]byte{}),
+			{}, tables.Int(0), tables.Text(""), tables.Text("  "), tables.Text("0 "),
+			tables.Bool(false), tables.UUID([16]byte{}),
 			tables.Text("00000000-0000-0000-0000-000000000000"), tables.Driver(sql.NullString{}),
 			tables.Driver((*status)(nil)), tables.Filter(status(0)),
 		},

@@ -46,10 +46,10 @@ func Text[T ~string](s T) Value {
 	if id, ok := parseUUID(text); ok {
 		text = string(id[:])
 	}
+	text = fold(text)
 	if text == "0" || text == nilUUID {
 		return Int(0)
 	}
-	text = fold(text)
 	return Value{given: true, text: text[:min(len(text), maxText)]}
 }
 
