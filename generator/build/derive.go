@@ -30,6 +30,7 @@ func (m *method) describeQuery(db *sqlc.Database) *sqlc.Query {
 	query, err := db.Describe(m.w.program.Dir(pkg.Path()), m.fn)
 	if err != nil {
 		m.errorf(m.pos(), "cannot follow %s: %v", m.Name, err)
+		m.broken = true
 	}
 	if query != nil {
 		// Adding makes the sum independent of the order of the methods.

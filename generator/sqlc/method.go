@@ -145,6 +145,7 @@ func (s *source) copyFrom(m *method, decl *ast.FuncDecl, call *ast.CallExpr) (*m
 		placeholders = append(placeholders, fmt.Sprint("$", i+1))
 	}
 	m.kind = "copyfrom"
+	m.Copies = true
 	m.SQL = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)",
 		identifiers(call.Args[1], "."), identifiers(call.Args[2], ", "), strings.Join(placeholders, ", "))
 	return m, nil

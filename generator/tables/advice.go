@@ -29,6 +29,9 @@ func (e *Effect) Advise() Advice {
 	o := e.Occurrence
 	candidates := [][]string{o.Bound.Columns(), o.Lookup.Columns(), e.schema.keyWithin(o.Table, o.Shown.Columns())}
 	remedies := []Remedy{Returning, OldValues}
+	if e.Step.CannotReturn {
+		remedies = []Remedy{OldValues}
+	}
 	if !e.Step.derived {
 		remedies = []Remedy{NewValues, OldValues}
 	}

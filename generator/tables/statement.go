@@ -134,4 +134,6 @@ type Change struct {
 	// FirstRowOnly is set when the method returns one row although several may
 	// change, so that adding RETURNING would not be enough.
 	FirstRowOnly bool
+	// CannotReturn is set when RETURNING is not allowed, or would not reach the result.
+	CannotReturn bool
 }

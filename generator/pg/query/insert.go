@@ -64,7 +64,7 @@ func (a *analyzer) insertedRows(source *ast.SelectStmt, outer *scope) (rows [][]
 func omittedColumns(table *schema.Relation, given []*ast.ResTarget) tables.Values {
 	values := tables.Values{}
 	for _, column := range table.Columns {
-		if !column.Implicit && !column.NotNull && column.Type.Kind != tables.Incomparable {
+		if !column.Implicit && column.Type.Kind != tables.Incomparable {
 			values[column.Name] = tables.Value{Expr: null}
 		}
 	}

@@ -26,6 +26,8 @@ type Call struct {
 	Params, Results []string
 	// FirstRow is set if the method returns the first row only.
 	FirstRow bool
+	// Copies is set if the statement is an INSERT that stands for a COPY.
+	Copies bool
 }
 
 // An Analysis is what a statement does.
@@ -64,7 +66,7 @@ func Analyze(s *schema.Schema, call Call) (Analysis, error) {
 	}
 	if last := lastParam(tree); last < len(call.Params) {
 		// Another engine's ? can be read as an operator.
-		return Analysis{}, fmt.Errorf("it is given %d arguments, but has no $%d", len(call.Params), last+1)
+		return Analysis{}, fmt.Errorf("it has no $%d for its last argument", len(call.Params))
 	}
 	a := &analyzer{call: call, schema: s}
 	a.Derived = true

@@ -104,17 +104,17 @@ func check(t *testing.T, cases map[string]string) {
 
 func TestBinding(t *testing.T) {
 	check(t, map[string]string{
-		"SELECT title FROM books WHERE $1 = author_id AND title = 'a'":    `books(author_id=p1,title="a")`,
-		"SELECT title FROM books WHERE id = ANY($1::int[])":               "books(id=each(p1))",
-		"SELECT title FROM books JOIN unnest($1::int[]) u(id) USING (id)": "books(id=each(p1))",
-		"SELECT title FROM books WHERE id = $1 OR id = $2":                "books()",
-		"SELECT title FROM books WHERE ($1::int IS NULL OR id = $1)":      "books()",
-		"SELECT title FROM books WHERE NOT id = $1 AND author_id > $2":    "books()",
-		"SELECT title FROM books WHERE title = $1::varchar(3)":            "books()",
-		"SELECT title FROM books WHERE id = $1::numeric":                  "books()",
-		"SELECT name FROM authors WHERE score = $1":                       "authors()",
-		"SELECT title FROM titles WHERE id = $1":                          "books(id=p1)",
-		"SELECT 1 FROM clicks WHERE id = $1":                              "events(id=p1)",
+		"SELECT 1 FROM books WHERE $1 = author_id AND title = 'a'":    `books(author_id=p1,title="a")`,
+		"SELECT 1 FROM books WHERE id = ANY($1::int[])":               "books(id=each(p1))",
+		"SELECT 1 FROM books JOIN unnest($1::int[]) u(id) USING (id)": "books(id=each(p1))",
+		"SELECT 1 FROM books WHERE id = $1 OR id = $2":                "books()",
+		"SELECT 1 FROM books WHERE ($1::int IS NULL OR id = $1)":      "books()",
+		"SELECT 1 FROM books WHERE NOT id = $1 AND author_id > $2":    "books()",
+		"SELECT 1 FROM books WHERE title = $1::varchar(3)":            "books()",
+		"SELECT 1 FROM books WHERE id = $1::numeric":                  "books()",
+		"SELECT 1 FROM authors WHERE score = $1":                      "authors()",
+		"SELECT 1 FROM titles WHERE id = $1":                          "books(id=p1)",
+		"SELECT 1 FROM clicks WHERE id = $1":                          "events(id=p1)",
 
 		"SELECT 1 FROM authors a, books b WHERE a.id = b.author_id AND a.id = $1": "authors(id=p1) books(author_id=p1)",
 		"SELECT 1 FROM authors a LEFT JOIN books b ON a.id = $1 AND b.id = $2":    "authors() books(id=p2) nullable",
@@ -137,9 +137,9 @@ func TestBinding(t *testing.T) {
 }
 
 func TestRowsShown(t *testing.T) {
-	const joined = "SELECT b.author_id, a.name FROM books b JOIN authors a ON a.id = b.author_id"
+	const joined = "SELECT b.author_id, a.score FROM books b JOIN authors a ON a.id = b.author_id"
 	check(t, map[string]string{
-		"SELECT id, editor_id FROM books OFFSET 1":    "books() shows(id=r1) offset",
+		"SELECT id, tags FROM books OFFSET 1":         "books() shows(id=r1) offset",
 		"SELECT DISTINCT id FROM books":               "books() hidden",
 		"SELECT id, count(*) OVER () FROM books":      "books() hidden",
 		"one:SELECT id FROM authors WHERE email = $1": "authors(email=p1) shows(id=r1) unique",
@@ -149,11 +149,11 @@ func TestRowsShown(t *testing.T) {
 		joined + " WHERE a.name > 'a'":     "books() shows(author_id=r1) authors() shows(id=r1)",
 		joined + " ORDER BY name LIMIT 10": "books() shows(author_id=r1) authors() shows(id=r1)",
 
-		"SELECT editor_id FROM books JOIN authors a ON a.id = editor_id":      "books() authors() shows(id=r1)",
-		"SELECT editor_id FROM books LEFT JOIN authors a ON a.id = editor_id": "books() authors() shows(id=r1) lookup(id=r1) nullable",
+		"SELECT editor_id FROM books JOIN authors a ON a.id = editor_id":      "books() shows(editor_id=r1) authors() shows(id=r1)",
+		"SELECT editor_id FROM books LEFT JOIN authors a ON a.id = editor_id": "books() shows(editor_id=r1) authors() shows(id=r1) lookup(id=r1) nullable",
 		"SELECT a.id FROM books LEFT JOIN authors a ON a.id = editor_id":      "books() authors() shows(id=r1) nullable",
 		"SELECT editor_id FROM books LEFT JOIN authors a ON true WHERE a.id = editor_id": "" +
-			"books() authors() shows(id=r1) nullable",
+			"books() shows(editor_id=r1) authors() shows(id=r1) nullable",
 	})
 }
 

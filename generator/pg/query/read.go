@@ -26,13 +26,7 @@ func (a *analyzer) read(q *selection) {
 		keepOneList(described.Bound)
 		described.Mentions, described.Filters = o.usedColumns()
 		if !o.hidden {
-			// A row is tagged with what it shows, and NULL would not tell it from a missing row.
-			described.Shown = o.values(func(t *term) string {
-				if !t.column.NotNull {
-					return ""
-				}
-				return a.result(q.fields, t.reachable())
-			})
+			described.Shown = o.values(func(t *term) string { return a.result(q.fields, t.reachable()) })
 			described.Unique = a.call.FirstRow && !q.offset && !o.nullable && o.isSingleRow()
 			described.Lookup, described.Referenced = a.lookup(o, q)
 		}

@@ -53,11 +53,14 @@ func (a *analyzer) write(statement syntax.Message, outer *scope, main bool) []fi
 	returned := t.values(func(column *term) string { return a.result(fields, []*term{column}) })
 	// With several rows changed, the first says nothing of the others.
 	firstRowOnly := a.call.FirstRow && !single
-	if _, merges := stmt.(*ast.MergeStmt); !main || firstRowOnly || merges {
+	_, merges := stmt.(*ast.MergeStmt)
+	cannotReturn := !main || merges || a.call.Copies
+	if cannotReturn || firstRowOnly {
 		returned = nil
 	}
 	for _, change := range changes {
 		change.FirstRowOnly = firstRowOnly
+		change.CannotReturn = cannotReturn
 		a.applyTriggers(&change, t.table, t.views)
 		a.addReturned(&change, t.table, returned)
 		keepOneList(change.Old, change.New)
@@ -198,7 +201,7 @@ func (a *analyzer) truncate(stmt *ast.TruncateStmt) {
 	for i := 0; i < len(emptied); i++ {
 		table := emptied[i]
 		a.checkTriggers(table.Family(), schema.OnTruncate)
-		a.Changes = append(a.Changes, tables.Change{Op: tables.Delete, Table: table.TableName()})
+		a.Changes = append(a.Changes, tables.Change{Op: tables.Delete, Table: table.TableName(), CannotReturn: true})
 		// CASCADE empties every table that refers to this one, whatever its ON DELETE says.
 		for _, key := range a.schema.ReferencesTo(table.Family()...) {
 			if stmt.Behavior == ast.DropBehavior_DROP_CASCADE && !slices.Contains(emptied, key.Child) {

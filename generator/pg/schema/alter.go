@@ -37,7 +37,7 @@ func (s *Schema) alterTable(stmt *ast.AlterTableStmt) error {
 
 func pass(command *ast.AlterTableCmd) int {
 	switch command.Subtype {
-	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_DropConstraint, ast.AlterTableType_AT_DropNotNull:
+	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_DropConstraint:
 		return 0
 	case ast.AlterTableType_AT_AddColumn:
 		return 1
@@ -62,7 +62,6 @@ func (s *Schema) alter(table *Relation, command *ast.AlterTableCmd, recurse bool
 		return s.addConstraint(table, constraint{Constraint: command.Def.GetConstraint()})
 	case ast.AlterTableType_AT_DropConstraint:
 		s.dropConstraint(table, command.Name, command.MissingOk)
-		table.dropNamedNotNull(command.Name)
 	case ast.AlterTableType_AT_ValidateConstraint:
 		for _, key := range table.ForeignKeys {
 			key.Valid = key.Valid || key.Name == command.Name
@@ -79,7 +78,7 @@ func (s *Schema) alter(table *Relation, command *ast.AlterTableCmd, recurse bool
 		ast.AlterTableType_AT_AddInherit, ast.AlterTableType_AT_DropInherit:
 		return s.relink(table, command)
 	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_AlterColumnType,
-		ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetNotNull, ast.AlterTableType_AT_DropNotNull,
+		ast.AlterTableType_AT_ColumnDefault,
 		ast.AlterTableType_AT_SetExpression, ast.AlterTableType_AT_DropExpression, ast.AlterTableType_AT_AddIdentity:
 		if table.Column(command.Name) == nil && command.MissingOk {
 			return nil
@@ -97,15 +96,6 @@ func (s *Schema) alter(table *Relation, command *ast.AlterTableCmd, recurse bool
 	return nil
 }
 
-// dropNamedNotNull follows PostgreSQL 18, where NOT NULL is a constraint with a name.
-func (r *Relation) dropNamedNotNull(name string) {
-	for _, column := range r.Columns {
-		if name == column.notNullName {
-			column.NotNull = false
-		}
-	}
-}
-
 func (s *Schema) alterColumn(table *Relation, column *Column, command *ast.AlterTableCmd) {
 	switch command.Subtype {
 	case ast.AlterTableType_AT_DropColumn:
@@ -115,11 +105,6 @@ func (s *Schema) alterColumn(table *Relation, column *Column, command *ast.Alter
 	case ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_AddIdentity:
 		column.Default = command.Def
 		column.Implicit = true
-	case ast.AlterTableType_AT_SetNotNull:
-		column.NotNull = true
-		column.notNullName = table.Name + "_" + column.Name + "_not_null"
-	case ast.AlterTableType_AT_DropNotNull:
-		column.NotNull = false
 	case ast.AlterTableType_AT_SetExpression:
 		table.generate(column, command.Def)
 	case ast.AlterTableType_AT_DropExpression:

@@ -43,16 +43,10 @@ func (s *Schema) addConstraints(table *Relation, constraints []constraint) error
 
 func (s *Schema) addConstraint(table *Relation, c constraint) error {
 	switch c.Contype {
-	case ast.ConstrType_CONSTR_NOTNULL:
-		if c.column != nil && !c.IsNoInherit {
-			c.column.NotNull = true
-			c.column.notNullName = cmp.Or(c.Conname, table.Name+"_"+c.column.Name+"_not_null")
-		}
 	case ast.ConstrType_CONSTR_DEFAULT:
 		c.column.Default = c.RawExpr
 		c.column.Implicit = true
 	case ast.ConstrType_CONSTR_IDENTITY:
-		c.column.NotNull = true
 		c.column.Implicit = true
 	case ast.ConstrType_CONSTR_GENERATED:
 		table.generate(c.column, c.RawExpr)
@@ -89,9 +83,6 @@ func (s *Schema) addKey(table *Relation, c constraint) error {
 		key.Name = s.chooseName(table, nil, "pkey")
 	default:
 		key.Name = s.chooseName(table, append(Names(key.Columns), syntax.Strings(c.Including)...), "key")
-	}
-	for _, column := range key.Columns {
-		column.NotNull = column.NotNull || key.Primary
 	}
 	table.Keys = append(table.Keys, key)
 	return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +19,6 @@ import (
 
 	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/pg/syntax"
-	"github.com/cachegen/cachegen/generator/tables"
 )
 
 const dumpRemedy = "point //cache:schema at the output of pg_dump --schema-only instead"
@@ -61,8 +61,7 @@ func newSchema() *Schema {
 		byName:           map[string][]*Relation{},
 		functions:        map[string][]*Function{},
 		operators:        map[string][]string{},
-		types:            map[string]tables.Kind{},
-		limited:          map[string]bool{},
+		types:            map[string]Type{},
 		nondeterministic: map[string]bool{},
 		searchPath:       []string{defaultSchema},
 	}
@@ -79,8 +78,12 @@ var (
 // sqlFiles lists a directory's migrations in the order in which they run.
 func sqlFiles(path string) ([]string, error) {
 	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not there; name a file of DDL or a directory of migrations, "+
+			"relative to this file", filepath.Base(path))
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; name a file of DDL or a directory of migrations, relative to this file", err)
+		return nil, err
 	}
 	if !info.IsDir() {
 		return []string{path}, nil

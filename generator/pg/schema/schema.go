@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
-
-	"github.com/cachegen/cachegen/generator/tables"
 )
 
 const defaultSchema = "public"
@@ -23,10 +21,9 @@ type Schema struct {
 	byName map[string][]*Relation // without the schema
 	// These go by name without the schema. Where names clash, the worst case counts.
 	functions        map[string][]*Function
-	operators        map[string][]string    // the functions behind each
-	types            map[string]tables.Kind // enums and domains
-	limited          map[string]bool        // domains over a type such as varchar(3)
-	nondeterministic map[string]bool        // collations
+	operators        map[string][]string // the functions behind each
+	types            map[string]Type     // enums and domains
+	nondeterministic map[string]bool     // collations
 
 	casts        []cast
 	searchPath   []string
@@ -70,12 +67,9 @@ const (
 type Column struct {
 	Name     string
 	Type     Type
-	NotNull  bool
 	Default  *ast.Node // or the expression of a generated column
 	Inputs   []*Column // of a generated column
 	Implicit bool      // an INSERT that leaves it out may store something other than NULL
-
-	notNullName string
 }
 
 // A Key is a set of columns in which no two rows are ever equal.

@@ -8,6 +8,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/cachegen/cachegen/generator/pg/syntax"
+	"github.com/cachegen/cachegen/generator/tables"
 )
 
 func (s *Schema) createTable(stmt *ast.CreateStmt, kind Kind) error {
@@ -138,11 +139,8 @@ func (s *Schema) addColumn(table *Relation, def *ast.ColumnDef) []constraint {
 
 func (s *Schema) setType(column *Column, def *ast.ColumnDef) {
 	column.Type = s.collatedType(def.TypeName, def.CollClause)
-	_, builtin := builtinTypes[column.Type.Name]
-	serial := builtin && strings.Contains(column.Type.Name, "serial")
-	column.NotNull = column.NotNull || serial
-	// A domain may have a default of its own.
-	column.Implicit = column.Implicit || serial || !builtin
+	serial := column.Type.Kind == tables.Integer && strings.Contains(column.Type.Name, "serial")
+	column.Implicit = column.Implicit || serial || column.Type.domain
 }
 
 // generate makes column one that is computed from others.

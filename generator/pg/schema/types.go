@@ -15,6 +15,8 @@ type Type struct {
 	Name    string // without its schema; an array's ends in []
 	Kind    tables.Kind
 	Limited bool // a cast to it may cut a value short, as one to varchar(3) does
+
+	domain bool // it may have a default of its own
 }
 
 // builtinTypes has the types whose equal values make equal tags. That rules out most: 1.0 equals
@@ -33,8 +35,8 @@ func (s *Schema) Type(name *ast.TypeName) Type {
 	if len(name.GetArrayBounds()) > 0 {
 		return Type{Name: last + "[]"}
 	}
-	if kind, declared := s.types[last]; declared {
-		return Type{Name: last, Kind: kind, Limited: s.limited[last]}
+	if declared, ok := s.types[last]; ok {
+		return declared
 	}
 	return Type{Name: last, Kind: builtinTypes[last], Limited: len(name.GetTypmods()) > 0}
 }
@@ -53,24 +55,25 @@ func (s *Schema) collatedType(name *ast.TypeName, collation *ast.CollateClause) 
 }
 
 func (s *Schema) declareType(name string, like Type) {
-	if earlier, clash := s.types[name]; clash && earlier != like.Kind {
-		like.Kind = tables.Incomparable
+	like.Name = name
+	if earlier, clash := s.types[name]; clash && earlier != like {
+		like = Type{Name: name}
 	}
-	s.types[name] = like.Kind
-	s.limited[name] = s.limited[name] || like.Limited
+	s.types[name] = like
 }
 
 func (s *Schema) createDomain(stmt *ast.CreateDomainStmt) {
-	name := syntax.Last(stmt.Domainname)
-	s.declareType(name, s.collatedType(stmt.TypeName, stmt.CollClause))
+	base := s.collatedType(stmt.TypeName, stmt.CollClause)
+	base.domain = true
+	s.declareType(syntax.Last(stmt.Domainname), base)
 }
 
 func (s *Schema) renameType(from, to string) {
-	kind, declared := s.types[from]
-	if !declared {
+	declared, ok := s.types[from]
+	if !ok {
 		return
 	}
-	s.declareType(to, Type{Kind: kind, Limited: s.limited[from]})
+	s.declareType(to, declared)
 	delete(s.types, from)
 	for _, relation := range s.Relations {
 		for _, column := range relation.Columns {
