@@ -27,14 +27,15 @@ of users.go go in users_cachegen.go.
 
 	//cache:wrap ttl=5m notfound=sql.ErrNoRows
 	type Users interface {
-		//cache:get
+		//cache:get reads=users(id=id)
 		GetByID(ctx context.Context, id int64) (*User, error)
 
-		//cache:evict GetByID(u.ID)
+		//cache:update users(id=u.ID)
 		Save(ctx context.Context, u *User) error
 	}
 
-A method's directives are get, batch, evict, put, lock, tx and pass.`,
+A method's directives are get, batch, insert, update, delete, evict, put, lock,
+tx and pass.`,
 	setup: func(flags *flag.FlagSet) func([]string, io.Writer, io.Writer) error {
 		check := flags.Bool("check", false, "write nothing; show output that is missing, differs or is orphaned")
 		version := flags.Bool("version", false, "print the version")

@@ -121,6 +121,7 @@ func (b *builder) buildPackage() {
 	sources := b.directiveSources(all)
 	for _, other := range sources[1:] { // a mistake there would leave something out of these wrappers
 		b.problems.Items = append(b.problems.Items, other.Problems.Items...)
+		b.adoptCascades(other)
 	}
 	b.shapes = shape.NewAnalyzer(b.pkg.Types, b.codecs(sources))
 	for _, file := range b.pkg.Files {

@@ -64,6 +64,26 @@ func declareDatabases(builders []*builder) {
 	each(directive.Cascade, (*builder).declareCascade)
 }
 
+// adoptCascades takes over the cascades of a package in another module, whose
+// interface a wrapper embeds. Without them its deletes would evict too little.
+func (b *builder) adoptCascades(other *load.Package) {
+	if other.ModuleDir() == b.pkg.ModuleDir() {
+		return
+	}
+	for _, file := range other.Files {
+		for _, d := range file.Directives.Tables {
+			switch {
+			case d.Broken:
+			case d.Verb == directive.Cascade:
+				b.declareCascade(file, d)
+			case d.Verb == directive.Schema && !b.database(d.Options["db"]).HasSchema:
+				b.errorf(d.Pos, "package %s embeds an interface that relies on this schema, but is in another module; "+
+					"give that module a //cache:schema of its own", b.pkg.Path)
+			}
+		}
+	}
+}
+
 func (b *builder) addSchemaPaths(file *load.File, d *directive.Directive) {
 	db := b.database(d.Options["db"])
 	for _, word := range d.Args {
