@@ -2,28 +2,38 @@ package runtime
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/cachegen/cachegen/runtime/codec"
-	"github.com/cachegen/cachegen/runtime/internal/evictor"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 )
 
-// Flush empties the namespace, on every server of a cluster and in every process's memory. It is safe under load: no read that starts
-// after it has returned gets an older entry. It leaves held locks, and keys that are not the cache's. It scans the whole database.
-func (c *Cache) Flush(ctx context.Context) error {
-	return c.engine().Sweep(ctx, c.engine().Space().Everything()...)
-}
+// Flush empties the namespace, on every server of a cluster and in every process's memory. It is safe
+// under load: no read that starts after it has returned gets an older entry. It leaves held locks, and
+// keys that are not the cache's. It scans the whole database.
+func (c *Cache) Flush(ctx context.Context) error { return c.sweep(ctx) }
 
 // FlushMethod is Flush for one method, named as in its keys and in Stats: "users.Users.GetByID".
 func (c *Cache) FlushMethod(ctx context.Context, method string) error {
-	return c.engine().Sweep(ctx, c.engine().Space().OfMethod(method)...)
+	return c.sweep(ctx, keys.MethodFamily(method))
+}
+
+func (c *Cache) sweep(ctx context.Context, families ...keys.Family) error {
+	if c == nil {
+		return nil
+	}
+	if err := c.engine().Fleet.Sweep(ctx, store.Sweep{Families: families}); err != nil {
+		return fmt.Errorf("cachegen: the flush is incomplete: %w", err)
+	}
+	return nil
 }
 
 // Tag names a tag for FlushTag.
 type Tag struct {
 	Name string
-	// Args are the tag's string or integer arguments, as text. Without any, the tag is flushed for all arguments and scopes.
+	// Args are the tag's string or integer arguments, as text. Without any, the tag is flushed for all
+	// arguments and scopes.
 	Args []string
 	// Scope is what the scope= function returns, or nil for wrappers that have none.
 	Scope *string
@@ -31,8 +41,8 @@ type Tag struct {
 
 // FlushTag is Flush for the entries that have a tag. With Args, it takes constant time.
 func (c *Cache) FlushTag(ctx context.Context, tag Tag) error {
-	if len(tag.Args) == 0 {
-		return c.engine().Sweep(ctx, c.engine().Space().OfTag(tag.Name)...)
+	if c == nil || len(tag.Args) == 0 {
+		return c.sweep(ctx, keys.TagFamily(tag.Name))
 	}
 	var scope keys.Scope
 	if tag.Scope != nil {
@@ -42,8 +52,9 @@ func (c *Cache) FlushTag(ctx context.Context, tag Tag) error {
 	for _, arg := range tag.Args {
 		args.String(arg)
 	}
-	if args.Err() != nil {
-		return errors.Join(errors.New("cachegen: bad tag arguments"), args.Err())
+	if err := args.Err(); err != nil {
+		return fmt.Errorf("cachegen: bad tag arguments: %w", err)
 	}
-	return c.engine().Evict(ctx, "FlushTag", []evictor.Target{c.engine().TagTarget(tag.Name, scope, args.Bytes(), true)})
+	key := c.engine().Space.Tag(tag.Name, scope, args.Bytes())
+	return c.engine().Evict(ctx, "FlushTag", []store.Target{{Key: key}})
 }

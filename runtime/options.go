@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
+	"github.com/cachegen/cachegen/runtime/internal/entry"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
@@ -23,6 +24,7 @@ func defaults() engine.Config {
 		MaxWait:    10 * time.Second,
 		MaxLoads:   256,
 		LocalBytes: 64 << 20,
+		Mode:       On,
 		Logger:     slog.Default(),
 	}
 }
@@ -37,18 +39,19 @@ func WithLockTTL(d time.Duration) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.LockTTL, d, 10*time.Millisecond, "WithLockTTL") }
 }
 
-// WithMaxWait sets how long a read waits for somebody else's load before it loads for itself, uncached. The default is 10s.
+// WithMaxWait sets how long a load may run before one other caller overtakes it. The default is 10s.
 func WithMaxWait(d time.Duration) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.MaxWait, d, time.Millisecond, "WithMaxWait") }
 }
 
-// WithMaxLoads bounds the loads that this process runs at once, so that an outage of Redis does not become a stampede on the database.
-// Further misses queue until their context ends or, if it never can, for WithMaxWait. The default is 256.
+// WithMaxLoads bounds the loads that this process runs at once, so that an outage of Redis does not
+// become a stampede on the database. Beyond it, a method that has no load running may start one. Other
+// misses queue until their context ends or, if it never can, for WithMaxWait. The default is 256.
 func WithMaxLoads(n int) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.MaxLoads, n, 1, "WithMaxLoads") }
 }
 
-// WithLocalBytes bounds the memory of local= copies, estimated from their encoded size. The default is 64 MiB.
+// WithLocalBytes bounds the memory of local= copies. The default is 64 MiB.
 func WithLocalBytes(n int64) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.LocalBytes, n, 1, "WithLocalBytes") }
 }
@@ -72,7 +75,24 @@ func WithLockQuorum(clients ...redis.UniversalClient) Option {
 		if len(clients) < 3 || slices.ContainsFunc(clients, isNil) {
 			return errors.New("WithLockQuorum needs clients of at least three servers, none of them nil")
 		}
-		c.Quorum = slices.Clone(clients)
+		c.Quorum = nil
+		for _, client := range clients {
+			c.Quorum = append(c.Quorum, connectTo(client))
+		}
+		return nil
+	}
+}
+
+// WithEncryption seals entries with the first key, by AES-GCM, and opens them with any. Each key has
+// 16, 24 or 32 bytes. An entry that does not open, or is not sealed, is a miss.
+func WithEncryption(keys ...[]byte) Option {
+	return func(c *engine.Config) (err error) {
+		if len(keys) == 0 {
+			return errors.New("WithEncryption needs a key")
+		}
+		if c.Keyring, err = entry.NewKeyring(keys); err != nil {
+			return fmt.Errorf("WithEncryption needs keys of 16, 24 or 32 bytes: %w", err)
+		}
 		return nil
 	}
 }
@@ -96,8 +116,9 @@ func WithObserver(observer observe.Observer) Option {
 	}
 }
 
-// WithAudit reloads a share of the hits, from 0 to 1, on the caller's goroutine. If the entry differs from the origin's answer and is
-// still there two seconds later, an eviction is missing: report is called, on another goroutine. The caller gets the cached answer.
+// WithAudit reloads a share of the hits, from 0 to 1, on the caller's goroutine. If the entry differs
+// from the origin's answer and is still there two seconds later, an eviction is missing: the entry is
+// evicted, and report is called on another goroutine. The caller gets the cached answer.
 func WithAudit(share float64, report func(observe.Mismatch)) Option {
 	return func(c *engine.Config) error {
 		if inRange := share >= 0 && share <= 1; !inRange || report == nil {

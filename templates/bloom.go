@@ -6,46 +6,49 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-func (s *spec) bloom(next string) jen.Code {
-	r := s.read
-	var bloom fields
-	bloom.set("Size", jen.Lit(r.Bloom.Size))
-	bloom.set("FPP", jen.Lit(r.Bloom.FPP))
-	bloom.set("Rebuild", s.duration(r.Bloom.Rebuild))
-	add := s.local("add")
-	s.uses[model.Context] = r.Bloom.List.ContextAt >= 0
-	bloom.set("List", s.cached("Lister").Call(jen.Func().Params(
-		s.named(model.Context, s.ctx).Add(s.context("Context")),
-		jen.Id(next).Add(s.iface()),
-		jen.Id(add).Func().Params(r.argsType()),
-	).Error().Block(s.listKeys(next, add)...)))
-	return bloom.literal(jen.Op("&").Add(s.cached("Bloom")).Types(r.argsType()))
+func (s *scope) bloomOptions(bloom *model.Bloom) jen.Code {
+	var options fields
+	options.set("Size", jen.Lit(bloom.Size))
+	options.set("FPP", jen.Lit(bloom.FPP))
+	options.set("Period", s.duration(bloom.Rebuild))
+	return jen.Op("&").Add(s.optional("bloom", "Filter")).Values(options...)
 }
 
-func (s *spec) listKeys(next, add string) []jen.Code {
+// list writes the method that gives the filter a call for each row.
+func (s *spec) list() {
+	defer s.block()()
 	bloom := s.read.Bloom
-	key, err := s.local("key"), s.Local("err")
+	param, next := s.origin()
+	add, key, err := s.local("add"), s.local("key"), s.local("err")
 	args := make([]string, len(s.read.Params))
 	args[bloom.Param] = key
-	addKey := jen.Id(add).Call(s.read.pack(args))
+	// One call serves all the rows, which may be millions.
+	addKey := []jen.Code{
+		jen.Op("*").Id(s.receiver).Op("=").Add(s.read.newCall(args)),
+		jen.Id(add).Call(jen.Id(s.receiver)),
+	}
 	fail := jen.If(jen.Id(err).Op("!=").Nil()).Block(jen.Return(jen.Id(err)))
 
 	var body []jen.Code
-	keys := forward(jen.Id(next), bloom.List, s.ctx, nil)
+	keys := forward(next, bloom.List, s.ctx, nil)
 	if bloom.List.ReturnsErr {
 		name := s.local("keys")
-		body, keys = append(body, jen.List(ids(name, err)...).Op(":=").Add(keys), fail), jen.Id(name)
+		body = append(body, jen.List(ids(name, err)...).Op(":=").Add(keys), fail)
+		keys = jen.Id(name)
 	}
-	loop := jen.For(jen.List(ids("_", key)...).Op(":=").Range().Add(keys)).Block(addKey)
+	loop := jen.For(jen.List(ids("_", key)...).Op(":=").Range().Add(keys)).Block(addKey...)
 	if bloom.Iterates {
-		loop = jen.For(jen.List(ids(key, err)...).Op(":=").Range().Add(keys)).Block(fail, addKey)
+		loop = jen.For(jen.List(ids(key, err)...).Op(":=").Range().Add(keys)).Block(append([]jen.Code{fail}, addKey...)...)
 	}
-	return append(body, loop, jen.Return(jen.Nil()))
+	s.uses[model.Context] = bloom.List.ContextAt >= 0
+	params := []jen.Code{param, jen.Id(add).Func().Params(s.cached("Call"))}
+	s.addWithContext("List", params, jen.Error(), append(body, loop, jen.Return(jen.Nil()))...)
 }
 
 func (w *wrapper) rebuildBloomMethod(m *model.Method) jen.Code {
-	bloom, s := m.Read.Bloom, w.newMethod(model.Signature{ReturnsErr: true})
-	comment := doc(bloom.Rebuilder, "builds the Bloom filter of", m.Name, "from", bloom.List.Name, "now, for rows that were added elsewhere.")
-	return s.declare(comment, bloom.Rebuilder, true,
-		jen.Return(jen.Id(w.reads[m].variable).Dot("RebuildBloom").Call(jen.Id(s.ctx), s.originPointer())))
+	bloom, r, s := m.Read.Bloom, w.reads[m], w.newMethod(model.Signature{ReturnsErr: true})
+	comment := doc(bloom.Rebuilder, "builds the Bloom filter of", m.Name, "from", bloom.List.Name,
+		"now, for rows that were added elsewhere.")
+	rebuild := jen.Id(r.variable).Dot("RebuildBloom").Call(jen.Id(s.ctx), s.bindingPointer(), r.callPointer(nil))
+	return s.declare(comment, bloom.Rebuilder, true, jen.Return(rebuild))
 }

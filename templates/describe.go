@@ -25,6 +25,17 @@ func lasting(d time.Duration) string {
 	return "for " + model.FormatDuration(d)
 }
 
+// describeWrapper says how the wrapper caches, for a reader who has not seen the manual.
+func describeWrapper(w *model.Wrapper) *jen.Statement {
+	intro := doc(w.Type, "puts a cache in front of an implementation of", w.Interface.Name()+", its origin.")
+	return intro.Comment("//").Line().Add(doc(
+		"A read that misses locks the entry's own key with redislock. The lock is granted only while",
+		"the key is empty, so it is also the double-check, and other callers wait for that one load.",
+		"The result is stored only if no write has deleted the lock meanwhile. A missing row is stored",
+		"too, as a null entry with a shorter lifetime. Jitter lengthens each lifetime by a random",
+		"share, so that entries do not all expire at once."))
+}
+
 func describeGet(m *model.Method) *jen.Statement {
 	return doc(m.Name, "caches its result", describeEntries(m.Read, m.Read.HasNulls() && !m.Read.RareNulls))
 }

@@ -11,7 +11,7 @@ func (w *wrapper) evictMethod(m *model.Method) jen.Code {
 	s := w.newMethod(model.Signature{Params: m.Params, Variadic: m.Variadic, ReturnsErr: true})
 	targets := s.local("targets")
 	evict := func(r *read, args []string) jen.Code {
-		return jen.Id(r.variable).Dot("Evict").Call(jen.Id(targets), r.pack(args))
+		return jen.Id(r.variable).Dot("Evict").Call(jen.Id(targets), r.callPointer(args))
 	}
 	comment := doc(m.Evictor, "evicts what", m.Name, "has cached for these arguments, after a write that happened elsewhere.")
 	if m.Batch == nil {
@@ -32,11 +32,11 @@ func (w *wrapper) evictTagMethod(tag *model.TagEviction) jen.Code {
 		parts = append(parts, model.Part{Expr: &model.Expr{Code: model.Code{{Kind: model.Argument, Index: i}}}, Shape: shape})
 	}
 	comment := doc(tag.Method, "evicts every entry with this", tag.Tag, "tag, after a write that happened elsewhere.")
-	return s.declareEviction(comment, tag.Method, targets, s.writeNamed(startTag(targets, tag.Tag, tag.Shared), parts)...)
+	return s.declareEviction(comment, tag.Method, targets, s.writeNamed(startTag(targets, tag.Tag), parts)...)
 }
 
 func (m *method) declareEviction(comment *jen.Statement, name, targets string, body ...jen.Code) jen.Code {
 	spec := m.writeSpec(name)
 	spec.set("Targets", m.targetsFunc(targets, body...))
-	return m.declare(comment, name, true, jen.Return(m.origin().Dot("Evict").Call(jen.Id(m.ctx), spec.literal(m.cached("Write")))))
+	return m.declare(comment, name, true, jen.Return(m.binding().Dot("Evict").Call(jen.Id(m.ctx), spec.literal(m.cached("Write")))))
 }

@@ -54,7 +54,7 @@ func (u *unit) file(file *model.File) ([]byte, error) {
 	clear(u.used)
 	declarations := []jen.Code{
 		doc("If this does not compile, the runtime has changed: run cachegen again.").
-			Const().Id("_").Op("=").Add(u.cached("Version1")),
+			Const().Id("_").Op("=").Add(u.cached("Version2")),
 	}
 	for _, w := range file.Wrappers {
 		if w.SQLChecksum != 0 {

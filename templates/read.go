@@ -1,128 +1,104 @@
 package templates
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// A read is the package-level variable that describes one kind of entry.
+// A read is one kind of entry: the variable that has its options, and the
+// struct that holds the arguments and results of one call.
 type read struct {
 	*wrapper
 	*model.Read
 	method   *model.Method
 	variable string
-	// These structs exist when there are several arguments, or several results.
-	argsStruct, resultStruct string
+	callType string
+	// The fields of callType.
+	argFields, resultFields []string
+}
+
+// callMethods are the names that a call's methods may have, and so its fields may not.
+var callMethods = []string{
+	"Key", "Encode", "Decode", "Load", "If", "Tags", "ResultTags", "IsNil", "Missing", "Rebuild",
+	"Until", "Unless", "Ignore", "Watch", "Handles", "Detach", "CopyResults", "List",
 }
 
 func (w *wrapper) newRead(m *model.Method) *read {
-	stem := model.Unexport(w.model.Interface.Name()) + model.Capitalize(m.Name)
-	r := &read{wrapper: w, Read: m.Read, method: m, variable: w.declare(stem)}
-	if len(r.Params) > 1 {
-		r.argsStruct = w.declare(stem + "Args")
+	name := model.Unexport(w.model.Interface.Name()) + model.Capitalize(m.Name)
+	r := &read{wrapper: w, Read: m.Read, method: m, variable: w.declare(name), callType: w.declare(name + "Call")}
+	taken := slices.Clone(callMethods)
+	field := func(name string) string {
+		for slices.Contains(taken, name) {
+			name += "_"
+		}
+		taken = append(taken, name)
+		return name
 	}
-	if len(r.Types) > 1 {
-		r.resultStruct = w.declare(stem + "Result")
+	for i, param := range r.Params {
+		if m.Batch != nil && m.Batch.IDs == i {
+			param.Name = model.ElementName(param.Name)
+		}
+		r.argFields = append(r.argFields, field(param.Name))
+	}
+	for i := range r.Types {
+		r.resultFields = append(r.resultFields, field(model.ResultName(i)))
 	}
 	return r
 }
 
-func (r *read) argsType() jen.Code {
-	switch len(r.Params) {
-	case 0:
-		return jen.Struct()
-	case 1:
-		return r.Type(r.Params[0].Type)
-	}
-	return jen.Id(r.argsStruct)
-}
-
-// pack makes one value of the arguments. One that is "" stays zero.
-func (r *read) pack(args []string) jen.Code {
-	switch len(r.Params) {
-	case 0:
-		return jen.Struct().Values()
-	case 1:
-		return jen.Id(args[0])
-	}
+// newCall is a literal of the read's call with these arguments. One that is "" stays zero.
+func (r *read) newCall(args []string) *jen.Statement {
 	var values fields
 	for i, arg := range args {
 		if arg != "" {
-			values.set(r.Params[i].Name, jen.Id(arg))
+			values.set(r.argFields[i], jen.Id(arg))
 		}
 	}
 	if len(values) > 3 {
-		return values.literal(jen.Id(r.argsStruct))
+		return values.literal(jen.Id(r.callType))
 	}
-	return jen.Id(r.argsStruct).Values(values...)
+	return jen.Id(r.callType).Values(values...)
 }
 
-func (r *read) resultType() jen.Code {
-	if r.resultStruct != "" {
-		return jen.Id(r.resultStruct)
-	}
-	return r.Type(r.Types[0])
-}
+func (r *read) callPointer(args []string) jen.Code { return jen.Op("&").Add(r.newCall(args)) }
 
-// unpack selects each result from a variable of the result type.
-func (r *read) unpack(variable string) []string {
-	if r.resultStruct == "" {
-		return []string{variable}
+// selected returns each of the fields, as selected from a variable.
+func selected(variable string, fields []string) []string {
+	var selections []string
+	for _, field := range fields {
+		selections = append(selections, variable+"."+field)
 	}
-	var results []string
-	for i := range r.Types {
-		results = append(results, variable+"."+model.ResultName(i))
-	}
-	return results
+	return selections
 }
 
 func (r *read) declarations() []jen.Code {
-	var all []jen.Code
-	if r.argsStruct != "" {
-		all = append(all, jen.Type().Id(r.argsStruct).StructFunc(func(g *jen.Group) {
-			for _, param := range r.Params {
-				g.Id(param.Name).Add(r.Type(param.Type))
-			}
-		}))
-	}
-	if r.resultStruct != "" {
-		all = append(all, jen.Type().Id(r.resultStruct).StructFunc(func(g *jen.Group) {
-			for i, t := range r.Types {
-				g.Id(model.ResultName(i)).Add(r.Type(t))
-			}
-		}))
-	}
-	return append(all, jen.Var().Id(r.variable).Op("=").Add(r.cached("NewRead")).Call(r.newSpec().literal()))
+	call := doc(r.callType, "holds the arguments and results of one call.").
+		Type().Id(r.callType).StructFunc(func(g *jen.Group) {
+		for i, param := range r.Params {
+			g.Id(r.argFields[i]).Add(r.Type(param.Type))
+		}
+		for i, t := range r.Types {
+			g.Id(r.resultFields[i]).Add(r.Type(t))
+		}
+	})
+	variable := jen.Var().Id(r.variable).Op("=").Add(r.cached("NewRead")).Call(r.policy())
+	return append([]jen.Code{variable, call}, r.newSpec().methods()...)
 }
 
 func (w *wrapper) getMethod(m *model.Method) jen.Code {
 	r, s := w.reads[m], w.newMethod(m.Signature)
-	var body []jen.Code
-	args := r.pack(s.args)
-	if r.argsStruct != "" {
-		name := s.local("args")
-		body, args = append(body, jen.Id(name).Op(":=").Add(args)), jen.Id(name)
-	}
-	get := jen.Id(r.variable).Dot("Get").Call(jen.Id(s.ctx), s.originPointer(), args)
-	if r.resultStruct == "" {
-		return s.declare(describeGet(m), m.Name, true, append(body, s.returnCall(get)...)...)
-	}
-	result, err := s.local("result"), "_"
-	results := r.unpack(result)
+	call := s.local("call")
+	get := jen.Id(r.variable).Dot("Get").Call(jen.Id(s.ctx), s.bindingPointer(), jen.Op("&").Id(call))
+	results := selected(call, r.resultFields)
 	if m.ReturnsErr {
-		err = s.local("err")
-		results = append(results, err)
+		err := s.local("err")
+		get, results = jen.Id(err).Op(":=").Add(get), append(results, err)
+	} else { // without a scope, the only error would be the origin's
+		get = jen.Id("_").Op("=").Add(get)
 	}
-	body = append(body, jen.List(ids(result, err)...).Op(":=").Add(get), jen.Return(ids(results...)...))
-	return s.declare(describeGet(m), m.Name, true, body...)
-}
-
-// returnCall returns a value and an error, or just the value: a method without
-// an error has no scope or lock, so its call cannot fail.
-func (m *method) returnCall(call jen.Code) []jen.Code {
-	if m.signature.ReturnsErr {
-		return []jen.Code{jen.Return(call)}
-	}
-	return []jen.Code{jen.List(ids(m.ret, "_")...).Op(":=").Add(call), jen.Return(jen.Id(m.ret))}
+	return s.declare(describeGet(m), m.Name, true,
+		jen.Id(call).Op(":=").Add(r.newCall(s.args)), get, jen.Return(ids(results...)...))
 }

@@ -1,227 +1,164 @@
 package templates
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/dave/jennifer/jen"
 
 	"github.com/cachegen/cachegen/generator/model"
-	"github.com/cachegen/cachegen/templates/codecs"
 )
 
-// A spec writes the cached.ReadSpec of a read.
+// A spec writes the methods of a read's call: see cached.Call.
 type spec struct {
 	*scope
-	read   *read
-	fields fields
-	// The parameters that its closures take the arguments and the results in.
-	argsParam, resultParam string
+	read     *read
+	receiver string
+	results  []string
+	all      []jen.Code
 }
 
 func (r *read) newSpec() *spec {
-	s := &spec{read: r}
-	if len(r.Params) == 1 {
-		param := r.Params[0]
-		if r.method.Batch != nil {
-			param.Name = "id"
-		}
-		s.scope = r.newScope([]model.Param{param})
-		s.argsParam = s.args[0]
-	} else {
-		s.scope = r.newScope(nil)
-		s.argsParam = s.local("args")
-		for _, param := range r.Params {
-			s.args = append(s.args, s.argsParam+"."+param.Name)
-		}
-	}
-	s.resultParam = s.ret
-	if r.resultStruct != "" {
-		s.resultParam = s.local("result")
-		results := r.unpack(s.resultParam)
-		s.ret, s.laterResults = results[0], results[1:]
-	}
+	s := &spec{scope: r.newScope(nil), read: r}
+	s.receiver = s.local("call")
+	s.args, s.results = selected(s.receiver, r.argFields), selected(s.receiver, r.resultFields)
+	s.ret, s.laterResults = s.results[0], s.results[1:]
 	return s
 }
 
-func (s *spec) literal() jen.Code {
+func (s *spec) methods() []jen.Code {
 	r := s.read
-	var tags, resultTags []*model.Call
-	for _, tag := range r.Tags {
-		if tag.Uses(model.Result) {
-			resultTags = append(resultTags, tag)
-		} else {
-			tags = append(tags, tag)
-		}
-	}
-	s.fields.set("Policy", s.policy(tags, resultTags))
-	next := s.local("next")
 	if r.method.Batch == nil {
-		s.fields.set("Load", s.cached("Loader").Call(s.load(next)))
+		s.load()
 	}
 	s.key()
 	if r.If != nil {
-		s.fields.set("If", s.closure(nil, nil, jen.Bool(), jen.Return(jen.Id(s.conjunction(r.If)))))
+		s.addWithContext("If", nil, jen.Bool(), jen.Return(jen.Id(s.conjunction(r.If))))
 	}
-	s.tags(tags, resultTags)
-	s.nulls()
-	s.codecFuncs()
+	s.tags("Tags", r.tagsFrom(false))
+	s.tags("ResultTags", r.tagsFrom(true))
+	if r.NilIsNull {
+		s.add("IsNil", nil, jen.Bool(), jen.Return(jen.Id(s.ret).Op("==").Nil()))
+	}
+	if r.IsNotFound != nil {
+		s.addWithContext("Rebuild", nil, jen.Error(), jen.Return(s.expr(r.Rebuild)))
+	}
+	s.encodeAndDecode()
+	if r.Local > 0 {
+		s.copyResults()
+	}
+	s.detach()
 	if r.Bloom != nil {
-		s.fields.set("Bloom", s.bloom(next))
+		s.list()
 	}
-	return s.fields.literal(s.cached("ReadSpec").Types(r.argsType(), r.resultType()))
+	return s.all
 }
 
-func (s *spec) policy(tags, resultTags []*model.Call) jen.Code {
-	r := s.read
-	var policy fields
-	policy.set("Name", jen.Lit(r.Name))
-	policy.setIf(r.Package != "", "Package", r.Package)
-	policy.set("Fingerprint", jen.Id(fmt.Sprintf("0x%016x", r.Fingerprint)))
-	policy.set("TTL", s.duration(r.TTL))
-	if r.HasNulls() || r.Batched {
-		policy.set("NullTTL", s.duration(r.NullTTL))
-	}
-	policy.set("Stale", s.duration(r.Stale))
-	policy.set("StaleIfError", s.duration(r.StaleIfError))
-	policy.set("Local", s.duration(r.Local))
-	policy.setIf(r.Jitter > 0, "Jitter", r.Jitter)
-	policy.setIf(r.Secret, "Secret", true)
-	policy.setIf(r.Grouped, "Grouped", true)
-	policy.setIf(!r.method.ReturnsErr, "NoError", true)
-	policy.set("TagNames", tagNames(tags))
-	policy.set("ResultTagNames", tagNames(resultTags))
-	policy.set("Scope", s.scopeFunc())
-	return policy.literal(s.cached("Policy"))
+// add adds a method around a body that has just been made.
+func (s *spec) add(name string, params []jen.Code, result jen.Code, body ...jen.Code) {
+	clear(s.uses)
+	receiver := jen.Id(s.receiver).Op("*").Id(s.read.callType)
+	s.all = append(s.all, jen.Func().Params(receiver).Id(name).Params(params...).Add(result).Block(body...))
 }
 
-func tagNames(tags []*model.Call) jen.Code {
-	if tags == nil {
-		return nil
-	}
-	var names []string
-	for _, tag := range tags {
-		names = append(names, tag.Name)
-	}
-	slices.Sort(names)
-	return jen.Index().String().ValuesFunc(func(g *jen.Group) {
-		for _, name := range slices.Compact(names) {
-			g.Lit(name)
-		}
-	})
+// addWithContext puts a context first, which is blank if the body does not read it.
+func (s *spec) addWithContext(name string, params []jen.Code, result jen.Code, body ...jen.Code) {
+	ctx := s.named(model.Context, s.ctx).Add(s.context("Context"))
+	s.add(name, append([]jen.Code{ctx}, params...), result, body...)
 }
 
-// closure writes func(ctx, before, args, after) results around a body that has
-// just been made, leaving blank what that body does not read.
-func (s *spec) closure(before, after, results jen.Code, body ...jen.Code) jen.Code {
-	defer clear(s.uses)
-	return jen.Func().Params(
-		s.named(model.Context, s.ctx).Add(s.context("Context")),
-		before,
-		s.named(model.Argument, s.argsParam).Add(s.read.argsType()),
-		after,
-	).Add(results).Block(body...)
+// pointerTo is the parameter list "name *T".
+func pointerTo(name string, t jen.Code) []jen.Code { return []jen.Code{jen.Id(name).Op("*").Add(t)} }
+
+func (s *spec) codec(name string) jen.Code { return s.Qual(codecPath, "codec", name) }
+
+// origin is the parameter in which the runtime passes the wrapper's origin, and that as its interface.
+func (s *spec) origin() (param jen.Code, next *jen.Statement) {
+	name := s.local("next")
+	return jen.Id(name).Add(s.emptyInterface()), jen.Id(name).Assert(s.iface())
 }
 
-func (s *spec) load(next string) jen.Code {
-	r, m := s.read, s.read.method
-	s.uses[model.Context], s.uses[model.Argument] = m.ContextAt >= 0, len(m.Params) > 0
-	call := forward(jen.Id(next), m, s.ctx, s.args)
-	nextParam, results := jen.Id(next).Add(s.iface()), jen.Params(r.resultType(), jen.Error())
-	switch {
-	case r.resultStruct == "" && m.ReturnsErr:
-		return s.closure(nextParam, nil, results, jen.Return(call))
-	case r.resultStruct == "":
-		return s.closure(nextParam, nil, results, jen.Return(call, jen.Nil()))
+// emptyInterface is any, unless the package has declared that name.
+func (n *names) emptyInterface() jen.Code {
+	if n.pkg.Declared["any"] {
+		return jen.Interface()
 	}
-	err, assigned := s.local("err"), r.unpack(s.resultParam)
+	return jen.Any()
+}
+
+func (s *spec) load() {
+	defer s.block()()
+	m := s.read.method
+	param, next := s.origin()
+	assigned, err, result := ids(s.results...), jen.Nil(), jen.Error()
 	if m.ReturnsErr {
-		assigned = append(assigned, err)
+		err = jen.Id(s.local("err"))
+		assigned, result = append(assigned, err), jen.Params(err.Clone().Error())
 	}
-	return s.closure(nextParam, nil, jen.Params(jen.Id(s.resultParam).Add(r.resultType()), jen.Id(err).Error()),
-		jen.List(ids(assigned...)...).Op("=").Add(call), jen.Return(ids(s.resultParam, err)...))
+	s.uses[model.Context] = m.ContextAt >= 0
+	s.addWithContext("Load", []jen.Code{param}, result,
+		jen.List(assigned...).Op("=").Add(forward(next, m, s.ctx, s.args)), jen.Return(err))
 }
 
 func (s *spec) key() {
-	if len(s.read.Key) == 0 {
-		return
-	}
 	defer s.block()()
-	key := s.local("key")
-	body := s.writeParts(key, s.read.Key)
-	s.fields.set("Key", s.closure(jen.Id(key).Op("*").Add(s.Qual(codecPath, "codec", "Key")), nil, jen.Null(), body...))
+	key := "_"
+	if len(s.read.Key) > 0 {
+		key = s.local("key")
+	}
+	s.addWithContext("Key", pointerTo(key, s.codec("Key")), nil, s.writeParts(key, s.read.Key)...)
 }
 
-func (s *spec) tags(fromArgs, fromResult []*model.Call) {
-	if len(s.read.Tags) == 0 {
-		return
-	}
+func (s *spec) tags(name string, calls []*model.Call) {
+	defer s.block()()
 	tags := s.local("tags")
-	param := jen.Id(tags).Op("*").Add(s.cached("Tags"))
-	add := func(calls []*model.Call) []jen.Code {
-		defer s.block()()
-		var clauses []clause
-		for _, call := range calls {
-			clauses = append(clauses, s.writeTag(call, jen.Id(tags).Dot("Add").Call(jen.Lit(call.Name))))
-		}
-		return s.merge(clauses)
+	var clauses []clause
+	for _, call := range calls {
+		clauses = append(clauses, s.writeTag(call, jen.Id(tags).Dot("Add").Call(jen.Lit(call.Name))))
 	}
-	if fromArgs != nil {
-		s.fields.set("Tags", s.closure(param, nil, jen.Null(), add(fromArgs)...))
-	}
-	if fromResult != nil {
-		s.fields.set("ResultTags", s.closure(param, jen.Id(s.resultParam).Add(s.read.resultType()), jen.Null(), add(fromResult)...))
+	if body := s.merge(clauses); body != nil {
+		s.addWithContext(name, pointerTo(tags, s.cached("Tags")), nil, body...)
 	}
 }
 
-func (s *spec) nulls() {
-	r := s.read
-	if r.NilIsNull {
-		s.fields.set("IsNil", oneLine(jen.Func().Params(jen.Id(s.resultParam).Add(r.resultType())).Bool(), jen.Return(jen.Id(s.ret).Op("==").Nil())))
+func addressOf(variable string) jen.Code { return jen.Op("&").Id(variable) }
+
+func (s *spec) encodeAndDecode() {
+	defer s.block()()
+	r, e, d := s.read, s.local("e"), s.local("d")
+	var encode []jen.Code
+	// A decoder needs results that are zero.
+	decode := []jen.Code{jen.Op("*").Id(s.receiver).Op("=").Add(r.newCall(s.args))}
+	for i, result := range r.Results {
+		encode = append(encode, jen.Add(s.codecs.Encoder(result)).Call(jen.Id(e), addressOf(s.results[i])))
+		decode = append(decode, jen.Add(s.codecs.Decoder(result)).Call(jen.Id(d), addressOf(s.results[i])))
 	}
-	if r.NotFound != nil {
-		s.fields.set("NotFound", jen.Index().Error().ValuesFunc(func(g *jen.Group) {
-			for _, sentinel := range r.NotFound {
-				g.Add(s.expr(sentinel))
-			}
-		}))
-	}
-	if r.IsNotFound != nil {
-		s.fields.set("IsNotFound", s.function(r.IsNotFound, s.Local("err"), jen.Error(), jen.Bool()))
-		s.fields.set("Rebuild", s.closure(nil, nil, jen.Error(), jen.Return(s.expr(r.Rebuild))))
-	}
+	s.add("Encode", pointerTo(e, s.codec("Encoder")), nil, encode...)
+	s.add("Decode", pointerTo(d, s.codec("Decoder")), nil, decode...)
 }
 
-func (s *spec) codecFuncs() {
-	r := s.read
-	if r.resultStruct == "" {
-		s.fields.set("Encode", s.codecs.Encoder(r.Results[0]))
-		s.fields.set("Decode", s.codecs.Decoder(r.Results[0]))
-		if r.Local > 0 {
-			s.fields.set("Copy", s.codecs.Copier(r.Results[0]))
-		}
-	} else {
-		var results []codecs.Field
-		for i, result := range r.Results {
-			results = append(results, codecs.Field{Name: model.ResultName(i), Shape: result})
-		}
-		s.fields.set("Encode", s.codecs.StructEncoder(r.resultType(), results))
-		s.fields.set("Decode", s.codecs.StructDecoder(r.resultType(), results))
-		if r.Local > 0 {
-			s.fields.set("Copy", s.codecs.StructCopier(r.resultType(), results))
+func (s *spec) copyResults() {
+	defer s.block()()
+	r, from, kept := s.read, s.local("from"), s.local("kept")
+	body := []jen.Code{jen.Id(kept).Op(":=").Id(from).Assert(jen.Op("*").Id(r.callType))}
+	for i, source := range selected(kept, r.resultFields) {
+		if copier := s.codecs.Copier(r.Results[i]); copier != nil {
+			body = append(body, jen.Add(copier).Call(addressOf(s.results[i]), addressOf(source)))
+		} else {
+			body = append(body, jen.Id(s.results[i]).Op("=").Id(source))
 		}
 	}
-	var copied []codecs.Field
-	for i, argument := range r.Copies {
-		if argument != nil {
-			copied = append(copied, codecs.Field{Name: r.Params[i].Name, Shape: argument})
+	s.add("CopyResults", []jen.Code{jen.Id(from).Add(s.cached("Call"))}, nil, body...)
+}
+
+func (s *spec) detach() {
+	var body []jen.Code
+	for i, argument := range s.read.Copies {
+		if argument == nil {
+			continue
+		}
+		if copier := s.codecs.Copier(argument); copier != nil {
+			body = append(body, jen.Add(copier).Call(addressOf(s.args[i]), addressOf(s.args[i])))
 		}
 	}
-	switch {
-	case copied == nil:
-	case r.argsStruct == "":
-		s.fields.set("CopyArgs", s.codecs.Copier(copied[0].Shape))
-	default:
-		s.fields.set("CopyArgs", s.codecs.StructCopier(r.argsType(), copied))
+	if body != nil {
+		s.add("Detach", nil, nil, body...)
 	}
 }

@@ -25,7 +25,7 @@ func (m *method) callback(tx *model.Tx, txCtx string) jen.Code {
 			arg = m.cached("JoinTx").Call(ids(name, txCtx)...)
 		case model.RoleRepository:
 			name = m.local("next")
-			arg = m.wrap(m.origin().Dot("Bind").Call(ids(txCtx, name)...))
+			arg = m.wrap(name, m.binding().Dot("InTx").Call(ids(txCtx, name)...))
 		case model.RoleOther:
 			name = m.local("arg")
 			if arg = jen.Id(name); variadic {

@@ -13,15 +13,20 @@ import (
 type wrapper struct {
 	*unit
 	model *model.Wrapper
-	field string // of the wrapper's struct
-	reads map[*model.Method]*read
+	// The fields of the wrapper's struct.
+	nextField, bindingField string
+	reads                   map[*model.Method]*read
 }
 
 func (u *unit) newWrapper(m *model.Wrapper) *wrapper {
-	w := &wrapper{unit: u, model: m, field: "origin", reads: map[*model.Method]*read{}}
-	for slices.ContainsFunc(m.Methods, func(method *model.Method) bool { return method.Name == w.field }) {
-		w.field += "_"
+	w := &wrapper{unit: u, model: m, reads: map[*model.Method]*read{}}
+	field := func(name string) string {
+		for slices.ContainsFunc(m.Methods, func(method *model.Method) bool { return method.Name == name }) {
+			name += "_"
+		}
+		return name
 	}
+	w.nextField, w.bindingField = field("next"), field("cache")
 	for _, method := range m.Methods {
 		if method.Read != nil {
 			w.reads[method] = w.newRead(method)
@@ -67,22 +72,23 @@ func (w *wrapper) declarations() []jen.Code {
 
 func (w *wrapper) structAndConstructor() []jen.Code {
 	s := w.newScope(nil)
-	next, cache, name := s.local("next"), s.local("cache"), w.model.Interface.Name()
-	origin := w.cached("NewOrigin").Call(ids(next, cache)...)
+	next, cache := s.local("next"), s.local("cache")
+	binding := w.cached("Bind").Call(ids(next, cache)...)
 	return []jen.Code{
-		doc(w.model.Type, "puts a cache in front of an implementation of", name+", its origin.").
-			Type().Id(w.model.Type).Struct(jen.Id(w.field).Add(w.cached("Origin")).Types(w.iface())),
+		describeWrapper(w.model).Type().Id(w.model.Type).
+			Struct(jen.Id(w.nextField).Add(w.iface()), jen.Id(w.bindingField).Add(w.cached("Binding"))),
 		jen.Var().Id("_").Add(w.iface()).Op("=").Parens(jen.Op("*").Id(w.model.Type)).Call(jen.Nil()),
 		doc(w.model.Constructor, "returns a wrapper whose origin is", next+".", "It does no I/O.").
 			Func().Id(w.model.Constructor).
 			Params(jen.Id(next).Add(w.iface()), jen.Id(cache).Op("*").Add(w.Qual(runtimePath, "runtime", "Cache"))).
 			Op("*").Id(w.model.Type).
-			Block(jen.Return(w.wrap(origin))),
+			Block(jen.Return(w.wrap(next, binding))),
 	}
 }
 
-func (w *wrapper) wrap(origin jen.Code) jen.Code {
-	return jen.Op("&").Id(w.model.Type).Values(jen.Id(w.field).Op(":").Add(origin))
+func (w *wrapper) wrap(next string, binding jen.Code) jen.Code {
+	return jen.Op("&").Id(w.model.Type).
+		Values(jen.Id(w.nextField).Op(":").Id(next), jen.Id(w.bindingField).Op(":").Add(binding))
 }
 
 // A method is the scope of one of the wrapper's methods.
@@ -97,9 +103,11 @@ func (w *wrapper) newMethod(signature model.Signature) *method {
 	return &method{s, signature, s.local("c")}
 }
 
-func (m *method) origin() *jen.Statement { return jen.Id(m.receiver).Dot(m.field) }
+func (m *method) next() *jen.Statement { return jen.Id(m.receiver).Dot(m.nextField) }
 
-func (m *method) originPointer() jen.Code { return jen.Op("&").Add(m.origin()) }
+func (m *method) binding() *jen.Statement { return jen.Id(m.receiver).Dot(m.bindingField) }
+
+func (m *method) bindingPointer() jen.Code { return jen.Op("&").Add(m.binding()) }
 
 // declare writes the method. One without a context that needs it makes its own.
 func (m *method) declare(comment *jen.Statement, name string, needsContext bool, body ...jen.Code) jen.Code {
@@ -160,7 +168,7 @@ func forward(next *jen.Statement, m *model.Method, ctx string, args []string) *j
 
 func (w *wrapper) passMethod(m *model.Method) jen.Code {
 	s := w.newMethod(m.Signature)
-	call := forward(s.origin().Dot("Next"), m, s.ctx, s.args)
+	call := forward(s.next(), m, s.ctx, s.args)
 	if m.ReturnsErr || len(m.Results) > 0 {
 		call = jen.Return(call)
 	}

@@ -9,274 +9,434 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
+	"github.com/cachegen/cachegen/runtime/locks"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Get(ctx context.Context, id int64) (*User, error) {
-	return storeGet.Get(ctx, &c.origin, id)
+	call := storeGetCall{id: id}
+	err := storeGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGet = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:        "users.Store.Get",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0x2fd1b2539a049a5f,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
-		return next.Get(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:  func(ret *User) bool { return ret == nil },
-	Encode: encodeUserPtr,
-	Decode: decodeUserPtr,
+var storeGet = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.Get",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x2fd1b2539a049a5f,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
 })
+
+// storeGetCall holds the arguments and results of one call.
+type storeGetCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeGetCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Get(ctx, call.id)
+	return err
+}
+
+func (call *storeGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeGetCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeGetCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeGetCall) Decode(d *codec.Decoder) {
+	*call = storeGetCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
 
 // List caches its result for 10m.
 func (c *CachedStore) List(ctx context.Context, org int64) ([]User, error) {
-	return storeList.Get(ctx, &c.origin, org)
+	call := storeListCall{org: org}
+	err := storeList.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeList = cached.NewRead(cached.ReadSpec[int64, []User]{
-	Policy: cached.Policy{
-		Name:        "users.Store.List",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0x090488ab536dae12,
-		TTL:         10 * time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, org int64) ([]User, error) {
-		return next.List(ctx, org)
-	}),
-	Key: func(_ context.Context, key *codec.Key, org int64) {
-		key.Int(org)
-	},
-	Encode: encodeUserSlice,
-	Decode: decodeUserSlice,
+var storeList = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.List",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x090488ab536dae12,
+	TTL:         10 * time.Minute,
+	Jitter:      0.1,
 })
+
+// storeListCall holds the arguments and results of one call.
+type storeListCall struct {
+	org int64
+	ret []User
+}
+
+func (call *storeListCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).List(ctx, call.org)
+	return err
+}
+
+func (call *storeListCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.org)
+}
+
+func (call *storeListCall) Encode(e *codec.Encoder) {
+	encodeUserSlice(e, &call.ret)
+}
+
+func (call *storeListCall) Decode(d *codec.Decoder) {
+	*call = storeListCall{org: call.org}
+	decodeUserSlice(d, &call.ret)
+}
 
 // Find caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Find(ctx context.Context, filter Filter) (*User, error) {
-	return storeFind.Get(ctx, &c.origin, filter)
+	call := storeFindCall{filter: filter}
+	err := storeFind.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeFind = cached.NewRead(cached.ReadSpec[Filter, *User]{
-	Policy: cached.Policy{
-		Name:        "users.Store.Find",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0x51d3ab602b113cd5,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, filter Filter) (*User, error) {
-		return next.Find(ctx, filter)
-	}),
-	Key: func(_ context.Context, key *codec.Key, filter Filter) {
-		keyFilter(key, filter)
-	},
-	IsNil:  func(ret *User) bool { return ret == nil },
-	Encode: encodeUserPtr,
-	Decode: decodeUserPtr,
+var storeFind = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.Find",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x51d3ab602b113cd5,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
 })
+
+// storeFindCall holds the arguments and results of one call.
+type storeFindCall struct {
+	filter Filter
+	ret    *User
+}
+
+func (call *storeFindCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Find(ctx, call.filter)
+	return err
+}
+
+func (call *storeFindCall) Key(_ context.Context, key *codec.Key) {
+	keyFilter(key, call.filter)
+}
+
+func (call *storeFindCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeFindCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeFindCall) Decode(d *codec.Decoder) {
+	*call = storeFindCall{filter: call.filter}
+	decodeUserPtr(d, &call.ret)
+}
 
 // Document caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Document(ctx context.Context, id int64, size int, compressible bool) (*Document, error) {
-	args := storeDocumentArgs{id: id, size: size, compressible: compressible}
-	return storeDocument.Get(ctx, &c.origin, args)
+	call := storeDocumentCall{id: id, size: size, compressible: compressible}
+	err := storeDocument.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type storeDocumentArgs struct {
+var storeDocument = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.Document",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0xcdbf909bf6b90b34,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+})
+
+// storeDocumentCall holds the arguments and results of one call.
+type storeDocumentCall struct {
 	id           int64
 	size         int
 	compressible bool
+	ret          *Document
 }
 
-var storeDocument = cached.NewRead(cached.ReadSpec[storeDocumentArgs, *Document]{
-	Policy: cached.Policy{
-		Name:        "users.Store.Document",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0xcdbf909bf6b90b34,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, args storeDocumentArgs) (*Document, error) {
-		return next.Document(ctx, args.id, args.size, args.compressible)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args storeDocumentArgs) {
-		key.Int(args.id)
-		key.Int(int64(args.size))
-		key.Bool(args.compressible)
-	},
-	IsNil:  func(ret *Document) bool { return ret == nil },
-	Encode: encodeDocumentPtr,
-	Decode: decodeDocumentPtr,
-})
+func (call *storeDocumentCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Document(ctx, call.id, call.size, call.compressible)
+	return err
+}
+
+func (call *storeDocumentCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+	key.Int(int64(call.size))
+	key.Bool(call.compressible)
+}
+
+func (call *storeDocumentCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeDocumentCall) Encode(e *codec.Encoder) {
+	encodeDocumentPtr(e, &call.ret)
+}
+
+func (call *storeDocumentCall) Decode(d *codec.Decoder) {
+	*call = storeDocumentCall{id: call.id, size: call.size, compressible: call.compressible}
+	decodeDocumentPtr(d, &call.ret)
+}
 
 // Tagged caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(id).
 func (c *CachedStore) Tagged(ctx context.Context, id int64) (*User, error) {
-	return storeTagged.Get(ctx, &c.origin, id)
+	call := storeTaggedCall{id: id}
+	err := storeTagged.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeTagged = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:        "users.Store.Tagged",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0xe7b807edbd7755db,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
-		return next.Tagged(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("user").Int(id)
-	},
-	IsNil:  func(ret *User) bool { return ret == nil },
-	Encode: encodeUserPtr,
-	Decode: decodeUserPtr,
+var storeTagged = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.Tagged",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0xe7b807edbd7755db,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"user"},
 })
+
+// storeTaggedCall holds the arguments and results of one call.
+type storeTaggedCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeTaggedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Tagged(ctx, call.id)
+	return err
+}
+
+func (call *storeTaggedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeTaggedCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("user").Int(call.id)
+}
+
+func (call *storeTaggedCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeTaggedCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeTaggedCall) Decode(d *codec.Decoder) {
+	*call = storeTaggedCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
 
 // ResultTagged caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(ret.ID).
 func (c *CachedStore) ResultTagged(ctx context.Context, id int64) (*User, error) {
-	return storeResultTagged.Get(ctx, &c.origin, id)
+	call := storeResultTaggedCall{id: id}
+	err := storeResultTagged.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeResultTagged = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:           "users.Store.ResultTagged",
-		Package:        "github.com/cachegen/cachegen/bench/users",
-		Fingerprint:    0x07968a76ad9bf352,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		ResultTagNames: []string{"user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
-		return next.ResultTagged(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret *User) {
-		if ret != nil {
-			tags.Add("user").Int(ret.ID)
-		}
-	},
-	IsNil:  func(ret *User) bool { return ret == nil },
-	Encode: encodeUserPtr,
-	Decode: decodeUserPtr,
+var storeResultTagged = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.ResultTagged",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x07968a76ad9bf352,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
 })
+
+// storeResultTaggedCall holds the arguments and results of one call.
+type storeResultTaggedCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeResultTaggedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).ResultTagged(ctx, call.id)
+	return err
+}
+
+func (call *storeResultTaggedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeResultTaggedCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("user").Int(call.ret.ID)
+	}
+}
+
+func (call *storeResultTaggedCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeResultTaggedCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeResultTaggedCall) Decode(d *codec.Decoder) {
+	*call = storeResultTaggedCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
 
 // Local caches its result for 10m, and a missing row for 1m. This process keeps
 // a copy for 1m.
 func (c *CachedStore) Local(ctx context.Context, id int64) (*User, error) {
-	return storeLocal.Get(ctx, &c.origin, id)
+	call := storeLocalCall{id: id}
+	err := storeLocal.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeLocal = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:        "users.Store.Local",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0x2fd1b2539a049a5f,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Local:       time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
-		return next.Local(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:  func(ret *User) bool { return ret == nil },
-	Encode: encodeUserPtr,
-	Decode: decodeUserPtr,
-	Copy:   copyUserPtr,
+var storeLocal = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.Local",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x2fd1b2539a049a5f,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
 })
+
+// storeLocalCall holds the arguments and results of one call.
+type storeLocalCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeLocalCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Local(ctx, call.id)
+	return err
+}
+
+func (call *storeLocalCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeLocalCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeLocalCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeLocalCall) Decode(d *codec.Decoder) {
+	*call = storeLocalCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
+
+func (call *storeLocalCall) CopyResults(from cached.Call) {
+	kept := from.(*storeLocalCall)
+	copyUserPtr(&call.ret, &kept.ret)
+}
 
 // Hot caches its result for 1s, and a missing row for 200ms. An expired entry
 // is served for 1m, while one caller refreshes it.
 func (c *CachedStore) Hot(ctx context.Context, id int64) (*User, error) {
-	return storeHot.Get(ctx, &c.origin, id)
+	call := storeHotCall{id: id}
+	err := storeHot.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeHot = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:        "users.Store.Hot",
-		Package:     "github.com/cachegen/cachegen/bench/users",
-		Fingerprint: 0x2fd1b2539a049a5f,
-		TTL:         time.Second,
-		NullTTL:     200 * time.Millisecond,
-		Stale:       time.Minute,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
-		return next.Hot(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:  func(ret *User) bool { return ret == nil },
-	Encode: encodeUserPtr,
-	Decode: decodeUserPtr,
+var storeHot = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.Hot",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x2fd1b2539a049a5f,
+	TTL:         time.Second,
+	NullTTL:     200 * time.Millisecond,
+	Stale:       time.Minute,
 })
+
+// storeHotCall holds the arguments and results of one call.
+type storeHotCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeHotCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Hot(ctx, call.id)
+	return err
+}
+
+func (call *storeHotCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeHotCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeHotCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeHotCall) Decode(d *codec.Decoder) {
+	*call = storeHotCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
 
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedStore) Many(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[int64, *User, int64]{
-		Name: "users.Store.Many",
-		Read: storeGet,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[storeGetCall, int64, *User]{
+		Name:  "users.Store.Many",
+		Read:  storeGet,
+		Parts: func(call *storeGetCall) (*int64, **User) { return &call.id, &call.ret },
 	}
 	by := func(ret *User) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*User, error) {
-		return c.origin.Next.Many(ctx, ids)
+	load := func(ctx context.Context, _ *storeGetCall, ids []int64) ([]*User, error) {
+		return c.next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ManyTagged shares the entries of Tagged. The origin is asked only for the ids
 // that are missing.
 func (c *CachedStore) ManyTagged(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[int64, *User, int64]{
-		Name: "users.Store.ManyTagged",
-		Read: storeTagged,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[storeTaggedCall, int64, *User]{
+		Name:  "users.Store.ManyTagged",
+		Read:  storeTagged,
+		Parts: func(call *storeTaggedCall) (*int64, **User) { return &call.id, &call.ret },
 	}
 	by := func(ret *User) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*User, error) {
-		return c.origin.Next.ManyTagged(ctx, ids)
+	load := func(ctx context.Context, _ *storeTaggedCall, ids []int64) ([]*User, error) {
+		return c.next.ManyTagged(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // Update calls the origin, then evicts Get(id).
@@ -284,11 +444,11 @@ func (c *CachedStore) Update(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name: "users.Store.Update",
 		Targets: func(targets *cached.Targets) {
-			storeGet.Evict(targets, id)
+			storeGet.Evict(targets, &storeGetCall{id: id})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Update(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Update(ctx, id)
 	})
 }
 
@@ -300,8 +460,8 @@ func (c *CachedStore) UpdateTagged(ctx context.Context, id int64) error {
 			targets.Tag("user").Int(id)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.UpdateTagged(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.UpdateTagged(ctx, id)
 	})
 }
 
@@ -309,22 +469,22 @@ func (c *CachedStore) UpdateTagged(ctx context.Context, id int64) error {
 func (c *CachedStore) Sell(ctx context.Context, id int64, sale func(context.Context) error) error {
 	write := cached.Write{
 		Name: "users.Store.Sell",
-		Locks: func(locks *cached.Locks) {
-			locks.Add("stock", time.Minute).Int(id)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("stock", time.Minute).Int(id)
+		}),
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Sell(ctx, id, sale)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Sell(ctx, id, sale)
 	})
 }
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictGet(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			storeGet.Evict(targets, id)
+			storeGet.Evict(targets, &storeGetCall{id: id})
 		},
 	})
 }
@@ -332,10 +492,10 @@ func (c *CachedStore) EvictGet(ctx context.Context, id int64) error {
 // EvictList evicts what List has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictList(ctx context.Context, org int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictList",
 		Targets: func(targets *cached.Targets) {
-			storeList.Evict(targets, org)
+			storeList.Evict(targets, &storeListCall{org: org})
 		},
 	})
 }
@@ -343,10 +503,10 @@ func (c *CachedStore) EvictList(ctx context.Context, org int64) error {
 // EvictFind evicts what Find has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictFind(ctx context.Context, filter Filter) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictFind",
 		Targets: func(targets *cached.Targets) {
-			storeFind.Evict(targets, filter)
+			storeFind.Evict(targets, &storeFindCall{filter: filter})
 		},
 	})
 }
@@ -354,10 +514,10 @@ func (c *CachedStore) EvictFind(ctx context.Context, filter Filter) error {
 // EvictDocument evicts what Document has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictDocument(ctx context.Context, id int64, size int, compressible bool) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictDocument",
 		Targets: func(targets *cached.Targets) {
-			storeDocument.Evict(targets, storeDocumentArgs{id: id, size: size, compressible: compressible})
+			storeDocument.Evict(targets, &storeDocumentCall{id: id, size: size, compressible: compressible})
 		},
 	})
 }
@@ -365,10 +525,10 @@ func (c *CachedStore) EvictDocument(ctx context.Context, id int64, size int, com
 // EvictTagged evicts what Tagged has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictTagged(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictTagged",
 		Targets: func(targets *cached.Targets) {
-			storeTagged.Evict(targets, id)
+			storeTagged.Evict(targets, &storeTaggedCall{id: id})
 		},
 	})
 }
@@ -376,10 +536,10 @@ func (c *CachedStore) EvictTagged(ctx context.Context, id int64) error {
 // EvictResultTagged evicts what ResultTagged has cached for these arguments,
 // after a write that happened elsewhere.
 func (c *CachedStore) EvictResultTagged(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictResultTagged",
 		Targets: func(targets *cached.Targets) {
-			storeResultTagged.Evict(targets, id)
+			storeResultTagged.Evict(targets, &storeResultTaggedCall{id: id})
 		},
 	})
 }
@@ -387,10 +547,10 @@ func (c *CachedStore) EvictResultTagged(ctx context.Context, id int64) error {
 // EvictLocal evicts what Local has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictLocal(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictLocal",
 		Targets: func(targets *cached.Targets) {
-			storeLocal.Evict(targets, id)
+			storeLocal.Evict(targets, &storeLocalCall{id: id})
 		},
 	})
 }
@@ -398,10 +558,10 @@ func (c *CachedStore) EvictLocal(ctx context.Context, id int64) error {
 // EvictHot evicts what Hot has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictHot(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictHot",
 		Targets: func(targets *cached.Targets) {
-			storeHot.Evict(targets, id)
+			storeHot.Evict(targets, &storeHotCall{id: id})
 		},
 	})
 }
@@ -409,11 +569,11 @@ func (c *CachedStore) EvictHot(ctx context.Context, id int64) error {
 // EvictMany evicts what Many has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictMany(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictMany",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				storeGet.Evict(targets, id)
+				storeGet.Evict(targets, &storeGetCall{id: id})
 			}
 		},
 	})
@@ -422,11 +582,11 @@ func (c *CachedStore) EvictMany(ctx context.Context, ids []int64) error {
 // EvictManyTagged evicts what ManyTagged has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedStore) EvictManyTagged(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictManyTagged",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				storeTagged.Evict(targets, id)
+				storeTagged.Evict(targets, &storeTaggedCall{id: id})
 			}
 		},
 	})
@@ -435,7 +595,7 @@ func (c *CachedStore) EvictManyTagged(ctx context.Context, ids []int64) error {
 // EvictTagUser evicts every entry with this user tag, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictTagUser(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictTagUser",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("user").Int(id)

@@ -11,59 +11,91 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedMembers puts a cache in front of an implementation of Members, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedMembers struct {
-	origin cached.Origin[Members]
+	next  Members
+	cache cached.Binding
 }
 
 var _ Members = (*CachedMembers)(nil)
 
 // NewCachedMembers returns a wrapper whose origin is next. It does no I/O.
 func NewCachedMembers(next Members, cache *runtime.Cache) *CachedMembers {
-	return &CachedMembers{origin: cached.NewOrigin(next, cache)}
+	return &CachedMembers{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. This process keeps a
 // copy for 10s.
 func (c *CachedMembers) Get(ctx context.Context, id int) (*ent.Member, error) {
-	return membersGet.Get(ctx, &c.origin, id)
+	call := membersGetCall{id: id}
+	err := membersGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var membersGet = cached.NewRead(cached.ReadSpec[int, *ent.Member]{
-	Policy: cached.Policy{
-		Name:        "entrepo.Members.Get",
-		Package:     "github.com/cachegen/cachegen/compat/entrepo",
-		Fingerprint: 0xd4bfa34cc84fe42a,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Local:       10 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Members, id int) (*ent.Member, error) {
-		return next.Get(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	IsNil:  func(ret *ent.Member) bool { return ret == nil },
-	Encode: encodeMemberPtr,
-	Decode: decodeMemberPtr,
-	Copy:   copyMemberPtr,
+var membersGet = cached.NewRead(&cached.Policy{
+	Name:        "entrepo.Members.Get",
+	Package:     "github.com/cachegen/cachegen/compat/entrepo",
+	Fingerprint: 0xd4bfa34cc84fe42a,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Local:       local.For(10 * time.Second),
 })
+
+// membersGetCall holds the arguments and results of one call.
+type membersGetCall struct {
+	id  int
+	ret *ent.Member
+}
+
+func (call *membersGetCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Members).Get(ctx, call.id)
+	return err
+}
+
+func (call *membersGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *membersGetCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *membersGetCall) Encode(e *codec.Encoder) {
+	encodeMemberPtr(e, &call.ret)
+}
+
+func (call *membersGetCall) Decode(d *codec.Decoder) {
+	*call = membersGetCall{id: call.id}
+	decodeMemberPtr(d, &call.ret)
+}
+
+func (call *membersGetCall) CopyResults(from cached.Call) {
+	kept := from.(*membersGetCall)
+	copyMemberPtr(&call.ret, &kept.ret)
+}
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedMembers) EvictGet(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "entrepo.Members.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			membersGet.Evict(targets, id)
+			membersGet.Evict(targets, &membersGetCall{id: id})
 		},
 	})
 }

@@ -14,84 +14,132 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedAuthors puts a cache in front of an implementation of Authors, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedAuthors struct {
-	origin cached.Origin[Authors]
+	next  Authors
+	cache cached.Binding
 }
 
 var _ Authors = (*CachedAuthors)(nil)
 
 // NewCachedAuthors returns a wrapper whose origin is next. It does no I/O.
 func NewCachedAuthors(next Authors, cache *runtime.Cache) *CachedAuthors {
-	return &CachedAuthors{origin: cached.NewOrigin(next, cache)}
+	return &CachedAuthors{next: next, cache: cached.Bind(next, cache)}
 }
 
 // ByID caches its result for 1m, and a missing row for 12s. Entries are tagged
 // author(id).
 func (c *CachedAuthors) ByID(ctx context.Context, id uint) (*Author, error) {
-	return authorsByID.Get(ctx, &c.origin, id)
+	call := authorsByIDCall{id: id}
+	err := authorsByID.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var authorsByID = cached.NewRead(cached.ReadSpec[uint, *Author]{
-	Policy: cached.Policy{
-		Name:        "gormrepo.Authors.ByID",
-		Package:     "github.com/cachegen/cachegen/compat/gormrepo",
-		Fingerprint: 0x74715ce903b5ca67,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		TagNames:    []string{"author"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Authors, id uint) (*Author, error) {
-		return next.ByID(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id uint) {
-		key.Uint(uint64(id))
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id uint) {
-		tags.Add("author").Uint(uint64(id))
-	},
-	IsNil:    func(ret *Author) bool { return ret == nil },
-	NotFound: []error{gorm.ErrRecordNotFound},
-	Encode:   encodeAuthorPtr,
-	Decode:   decodeAuthorPtr,
+var authorsByID = cached.NewRead(&cached.Policy{
+	Name:        "gormrepo.Authors.ByID",
+	Package:     "github.com/cachegen/cachegen/compat/gormrepo",
+	Fingerprint: 0x74715ce903b5ca67,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	TagNames:    []string{"author"},
+	NotFound:    func() []error { return []error{gorm.ErrRecordNotFound} },
 })
+
+// authorsByIDCall holds the arguments and results of one call.
+type authorsByIDCall struct {
+	id  uint
+	ret *Author
+}
+
+func (call *authorsByIDCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Authors).ByID(ctx, call.id)
+	return err
+}
+
+func (call *authorsByIDCall) Key(_ context.Context, key *codec.Key) {
+	key.Uint(uint64(call.id))
+}
+
+func (call *authorsByIDCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("author").Uint(uint64(call.id))
+}
+
+func (call *authorsByIDCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *authorsByIDCall) Encode(e *codec.Encoder) {
+	encodeAuthorPtr(e, &call.ret)
+}
+
+func (call *authorsByIDCall) Decode(d *codec.Decoder) {
+	*call = authorsByIDCall{id: call.id}
+	decodeAuthorPtr(d, &call.ret)
+}
 
 // ByEmail caches its result for 1m, and a missing row for 12s. Entries are
 // tagged author(ret.ID).
 func (c *CachedAuthors) ByEmail(ctx context.Context, email string) (*Author, error) {
-	return authorsByEmail.Get(ctx, &c.origin, email)
+	call := authorsByEmailCall{email: email}
+	err := authorsByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var authorsByEmail = cached.NewRead(cached.ReadSpec[string, *Author]{
-	Policy: cached.Policy{
-		Name:           "gormrepo.Authors.ByEmail",
-		Package:        "github.com/cachegen/cachegen/compat/gormrepo",
-		Fingerprint:    0x804d66964be010ee,
-		TTL:            time.Minute,
-		NullTTL:        12 * time.Second,
-		Jitter:         0.1,
-		ResultTagNames: []string{"author"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Authors, email string) (*Author, error) {
-		return next.ByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *Author) {
-		if ret != nil {
-			tags.Add("author").Uint(uint64(ret.ID))
-		}
-	},
-	IsNil:    func(ret *Author) bool { return ret == nil },
-	NotFound: []error{gorm.ErrRecordNotFound},
-	Encode:   encodeAuthorPtr,
-	Decode:   decodeAuthorPtr,
+var authorsByEmail = cached.NewRead(&cached.Policy{
+	Name:        "gormrepo.Authors.ByEmail",
+	Package:     "github.com/cachegen/cachegen/compat/gormrepo",
+	Fingerprint: 0x804d66964be010ee,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "author"}},
+	NotFound:    func() []error { return []error{gorm.ErrRecordNotFound} },
 })
+
+// authorsByEmailCall holds the arguments and results of one call.
+type authorsByEmailCall struct {
+	email string
+	ret   *Author
+}
+
+func (call *authorsByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Authors).ByEmail(ctx, call.email)
+	return err
+}
+
+func (call *authorsByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *authorsByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("author").Uint(uint64(call.ret.ID))
+	}
+}
+
+func (call *authorsByEmailCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *authorsByEmailCall) Encode(e *codec.Encoder) {
+	encodeAuthorPtr(e, &call.ret)
+}
+
+func (call *authorsByEmailCall) Decode(d *codec.Decoder) {
+	*call = authorsByEmailCall{email: call.email}
+	decodeAuthorPtr(d, &call.ret)
+}
 
 // Save calls the origin, then evicts author(a.ID).
 func (c *CachedAuthors) Save(ctx context.Context, a *Author) error {
@@ -101,10 +149,13 @@ func (c *CachedAuthors) Save(ctx context.Context, a *Author) error {
 			if a != nil {
 				targets.Tag("author").Uint(uint64(a.ID))
 			}
+			if targets.Unknown() {
+				targets.UnknownTag("author")
+			}
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Save(ctx, a)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Save(ctx, a)
 	})
 }
 
@@ -116,18 +167,18 @@ func (c *CachedAuthors) Delete(ctx context.Context, id uint) error {
 			targets.Tag("author").Uint(uint64(id))
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Delete(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Delete(ctx, id)
 	})
 }
 
 // EvictByID evicts what ByID has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedAuthors) EvictByID(ctx context.Context, id uint) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "gormrepo.Authors.EvictByID",
 		Targets: func(targets *cached.Targets) {
-			authorsByID.Evict(targets, id)
+			authorsByID.Evict(targets, &authorsByIDCall{id: id})
 		},
 	})
 }
@@ -135,10 +186,10 @@ func (c *CachedAuthors) EvictByID(ctx context.Context, id uint) error {
 // EvictByEmail evicts what ByEmail has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedAuthors) EvictByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "gormrepo.Authors.EvictByEmail",
 		Targets: func(targets *cached.Targets) {
-			authorsByEmail.Evict(targets, email)
+			authorsByEmail.Evict(targets, &authorsByEmailCall{email: email})
 		},
 	})
 }
@@ -146,7 +197,7 @@ func (c *CachedAuthors) EvictByEmail(ctx context.Context, email string) error {
 // EvictTagAuthor evicts every entry with this author tag, after a write that
 // happened elsewhere.
 func (c *CachedAuthors) EvictTagAuthor(ctx context.Context, id uint) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "gormrepo.Authors.EvictTagAuthor",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("author").Uint(uint64(id))

@@ -8,67 +8,94 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/locks"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedCatalog puts a cache in front of an implementation of Catalog, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedCatalog struct {
-	origin cached.Origin[Catalog]
+	next  Catalog
+	cache cached.Binding
 }
 
 var _ Catalog = (*CachedCatalog)(nil)
 
 // NewCachedCatalog returns a wrapper whose origin is next. It does no I/O.
 func NewCachedCatalog(next Catalog, cache *runtime.Cache) *CachedCatalog {
-	return &CachedCatalog{origin: cached.NewOrigin(next, cache)}
+	return &CachedCatalog{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Product caches its result for 10m, and a missing row for 1m. Keys that IDs
 // does not list are not looked up.
 func (c *CachedCatalog) Product(ctx context.Context, id int64) (*Product, error) {
-	return catalogProduct.Get(ctx, &c.origin, id)
+	call := catalogProductCall{id: id}
+	err := catalogProduct.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var catalogProduct = cached.NewRead(cached.ReadSpec[int64, *Product]{
-	Policy: cached.Policy{
-		Name:        "main.Catalog.Product",
-		Package:     "github.com/cachegen/cachegen/examples/shop",
-		Fingerprint: 0xacf9c470a3f27d69,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Catalog, id int64) (*Product, error) {
-		return next.Product(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Product) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeProductPtr,
-	Decode:   decodeProductPtr,
-	Bloom: &cached.Bloom[int64]{
-		Size:    10000,
-		FPP:     0.03,
-		Rebuild: time.Hour,
-		List: cached.Lister(func(ctx context.Context, next Catalog, add func(int64)) error {
-			keys, err := next.IDs(ctx)
-			if err != nil {
-				return err
-			}
-			for _, key := range keys {
-				add(key)
-			}
-			return nil
-		}),
-	},
+var catalogProduct = cached.NewRead(&cached.Policy{
+	Name:        "main.Catalog.Product",
+	Package:     "github.com/cachegen/cachegen/examples/shop",
+	Fingerprint: 0xacf9c470a3f27d69,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Bloom:       &bloom.Filter{Size: 10000, FPP: 0.03, Period: time.Hour},
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// catalogProductCall holds the arguments and results of one call.
+type catalogProductCall struct {
+	id  int64
+	ret *Product
+}
+
+func (call *catalogProductCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Catalog).Product(ctx, call.id)
+	return err
+}
+
+func (call *catalogProductCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *catalogProductCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *catalogProductCall) Encode(e *codec.Encoder) {
+	encodeProductPtr(e, &call.ret)
+}
+
+func (call *catalogProductCall) Decode(d *codec.Decoder) {
+	*call = catalogProductCall{id: call.id}
+	decodeProductPtr(d, &call.ret)
+}
+
+func (call *catalogProductCall) List(ctx context.Context, next any, add func(cached.Call)) error {
+	keys, err := next.(Catalog).IDs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		*call = catalogProductCall{id: key}
+		add(call)
+	}
+	return nil
+}
 
 // Save calls the origin, then evicts Product(p.ID).
 func (c *CachedCatalog) Save(ctx context.Context, p *Product) error {
@@ -76,12 +103,15 @@ func (c *CachedCatalog) Save(ctx context.Context, p *Product) error {
 		Name: "main.Catalog.Save",
 		Targets: func(targets *cached.Targets) {
 			if p != nil {
-				catalogProduct.Evict(targets, p.ID)
+				catalogProduct.Evict(targets, &catalogProductCall{id: p.ID})
+			}
+			if targets.Unknown() {
+				catalogProduct.EvictUnknown(targets)
 			}
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Save(ctx, p)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Save(ctx, p)
 	})
 }
 
@@ -90,11 +120,11 @@ func (c *CachedCatalog) Delete(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name: "main.Catalog.Delete",
 		Targets: func(targets *cached.Targets) {
-			catalogProduct.Evict(targets, id)
+			catalogProduct.Evict(targets, &catalogProductCall{id: id})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Delete(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Delete(ctx, id)
 	})
 }
 
@@ -102,30 +132,30 @@ func (c *CachedCatalog) Delete(ctx context.Context, id int64) error {
 func (c *CachedCatalog) Buy(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name: "main.Catalog.Buy",
-		Locks: func(locks *cached.Locks) {
-			locks.Add("stock", 5*time.Second).Int(id)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("stock", 5*time.Second).Int(id)
+		}),
 		Targets: func(targets *cached.Targets) {
-			catalogProduct.Evict(targets, id)
+			catalogProduct.Evict(targets, &catalogProductCall{id: id})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Buy(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Buy(ctx, id)
 	})
 }
 
 // IDs goes straight to the origin.
 func (c *CachedCatalog) IDs(ctx context.Context) ([]int64, error) {
-	return c.origin.Next.IDs(ctx)
+	return c.next.IDs(ctx)
 }
 
 // EvictProduct evicts what Product has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedCatalog) EvictProduct(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "main.Catalog.EvictProduct",
 		Targets: func(targets *cached.Targets) {
-			catalogProduct.Evict(targets, id)
+			catalogProduct.Evict(targets, &catalogProductCall{id: id})
 		},
 	})
 }
@@ -133,7 +163,7 @@ func (c *CachedCatalog) EvictProduct(ctx context.Context, id int64) error {
 // RebuildBloomProduct builds the Bloom filter of Product from IDs now, for rows
 // that were added elsewhere.
 func (c *CachedCatalog) RebuildBloomProduct(ctx context.Context) error {
-	return catalogProduct.RebuildBloom(ctx, &c.origin)
+	return catalogProduct.RebuildBloom(ctx, &c.cache, &catalogProductCall{})
 }
 
 func encodeProductPtr(e *codec.Encoder, v **Product) {

@@ -15,18 +15,26 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // CreateAuthor calls the origin, then evicts author(ret.ID).
@@ -35,13 +43,16 @@ func (c *CachedStore) CreateAuthor(ctx context.Context, arg CreateAuthorParams) 
 	write := cached.Write{
 		Name: "library.Store.CreateAuthor",
 		Targets: func(targets *cached.Targets) {
+			if targets.Unknown() {
+				targets.UnknownTag("author")
+			}
 			if targets.Returned() {
 				targets.Tag("author").Int(ret.ID)
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.CreateAuthor(ctx, arg)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.CreateAuthor(ctx, arg)
 		return err
 	})
 	return ret, err
@@ -54,14 +65,18 @@ func (c *CachedStore) CreateBook(ctx context.Context, arg CreateBookParams) (Boo
 	write := cached.Write{
 		Name: "library.Store.CreateBook",
 		Targets: func(targets *cached.Targets) {
-			if targets.Returned() {
-				storeGetBook.Evict(targets, ret.ID)
+			if targets.Unknown() {
+				storeGetBook.EvictUnknown(targets)
+				storeListBooks.EvictUnknown(targets)
 			}
-			storeListBooks.Evict(targets, arg.AuthorID)
+			storeListBooks.Evict(targets, &storeListBooksCall{authorID: arg.AuthorID})
+			if targets.Returned() {
+				storeGetBook.Evict(targets, &storeGetBookCall{id: ret.ID})
+			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.CreateBook(ctx, arg)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.CreateBook(ctx, arg)
 		return err
 	})
 	return ret, err
@@ -73,143 +88,210 @@ func (c *CachedStore) DeleteAuthor(ctx context.Context, id int64) error {
 		Name: "library.Store.DeleteAuthor",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("author").Int(id)
-			storeListBooks.Evict(targets, id)
+			storeListBooks.Evict(targets, &storeListBooksCall{authorID: id})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.DeleteAuthor(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.DeleteAuthor(ctx, id)
 	})
 }
 
 // GetAuthor caches its result for 5m, and a missing row for 1m. Entries are
 // tagged author(id).
 func (c *CachedStore) GetAuthor(ctx context.Context, id int64) (Author, error) {
-	return storeGetAuthor.Get(ctx, &c.origin, id)
+	call := storeGetAuthorCall{id: id}
+	err := storeGetAuthor.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGetAuthor = cached.NewRead(cached.ReadSpec[int64, Author]{
-	Policy: cached.Policy{
-		Name:        "library.Store.GetAuthor",
-		Package:     "github.com/cachegen/cachegen/examples/sqlc",
-		Fingerprint: 0xf0161d86831f376f,
-		TTL:         5 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"author"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (Author, error) {
-		return next.GetAuthor(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("author").Int(id)
-	},
-	NotFound: []error{pgx.ErrNoRows},
-	Encode:   encodeAuthor,
-	Decode:   decodeAuthor,
+var storeGetAuthor = cached.NewRead(&cached.Policy{
+	Name:        "library.Store.GetAuthor",
+	Package:     "github.com/cachegen/cachegen/examples/sqlc",
+	Fingerprint: 0xf0161d86831f376f,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"author"},
+	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
 })
+
+// storeGetAuthorCall holds the arguments and results of one call.
+type storeGetAuthorCall struct {
+	id  int64
+	ret Author
+}
+
+func (call *storeGetAuthorCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetAuthor(ctx, call.id)
+	return err
+}
+
+func (call *storeGetAuthorCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeGetAuthorCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("author").Int(call.id)
+}
+
+func (call *storeGetAuthorCall) Encode(e *codec.Encoder) {
+	encodeAuthor(e, &call.ret)
+}
+
+func (call *storeGetAuthorCall) Decode(d *codec.Decoder) {
+	*call = storeGetAuthorCall{id: call.id}
+	decodeAuthor(d, &call.ret)
+}
 
 // GetAuthorByEmail caches its result for 5m, and a missing row for 1m. Entries
 // are tagged author(ret.ID).
 func (c *CachedStore) GetAuthorByEmail(ctx context.Context, email string) (Author, error) {
-	return storeGetAuthorByEmail.Get(ctx, &c.origin, email)
+	call := storeGetAuthorByEmailCall{email: email}
+	err := storeGetAuthorByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGetAuthorByEmail = cached.NewRead(cached.ReadSpec[string, Author]{
-	Policy: cached.Policy{
-		Name:           "library.Store.GetAuthorByEmail",
-		Package:        "github.com/cachegen/cachegen/examples/sqlc",
-		Fingerprint:    0x27cdd907ace6a363,
-		TTL:            5 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		ResultTagNames: []string{"author"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, email string) (Author, error) {
-		return next.GetAuthorByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret Author) {
-		tags.Add("author").Int(ret.ID)
-	},
-	NotFound: []error{pgx.ErrNoRows},
-	Encode:   encodeAuthor,
-	Decode:   decodeAuthor,
+var storeGetAuthorByEmail = cached.NewRead(&cached.Policy{
+	Name:        "library.Store.GetAuthorByEmail",
+	Package:     "github.com/cachegen/cachegen/examples/sqlc",
+	Fingerprint: 0x27cdd907ace6a363,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "author"}},
+	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
 })
+
+// storeGetAuthorByEmailCall holds the arguments and results of one call.
+type storeGetAuthorByEmailCall struct {
+	email string
+	ret   Author
+}
+
+func (call *storeGetAuthorByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetAuthorByEmail(ctx, call.email)
+	return err
+}
+
+func (call *storeGetAuthorByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *storeGetAuthorByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	tags.Add("author").Int(call.ret.ID)
+}
+
+func (call *storeGetAuthorByEmailCall) Encode(e *codec.Encoder) {
+	encodeAuthor(e, &call.ret)
+}
+
+func (call *storeGetAuthorByEmailCall) Decode(d *codec.Decoder) {
+	*call = storeGetAuthorByEmailCall{email: call.email}
+	decodeAuthor(d, &call.ret)
+}
 
 // GetAuthors shares the entries of GetAuthor. The origin is asked only for the
 // ids that are missing.
 func (c *CachedStore) GetAuthors(ctx context.Context, ids []int64) ([]Author, error) {
-	batch := cached.Batch[int64, Author, int64]{
-		Name: "library.Store.GetAuthors",
-		Read: storeGetAuthor,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[storeGetAuthorCall, int64, Author]{
+		Name:  "library.Store.GetAuthors",
+		Read:  storeGetAuthor,
+		Parts: func(call *storeGetAuthorCall) (*int64, *Author) { return &call.id, &call.ret },
 	}
 	by := func(ret Author) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]Author, error) {
-		return c.origin.Next.GetAuthors(ctx, ids)
+	load := func(ctx context.Context, _ *storeGetAuthorCall, ids []int64) ([]Author, error) {
+		return c.next.GetAuthors(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // GetBook caches its result for 5m, and a missing row for 1m. Entries are
 // tagged author(ret.Book.AuthorID).
 func (c *CachedStore) GetBook(ctx context.Context, id pgtype.UUID) (GetBookRow, error) {
-	return storeGetBook.Get(ctx, &c.origin, id)
+	call := storeGetBookCall{id: id}
+	err := storeGetBook.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGetBook = cached.NewRead(cached.ReadSpec[pgtype.UUID, GetBookRow]{
-	Policy: cached.Policy{
-		Name:           "library.Store.GetBook",
-		Package:        "github.com/cachegen/cachegen/examples/sqlc",
-		Fingerprint:    0x53077c70437b7370,
-		TTL:            5 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		ResultTagNames: []string{"author"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id pgtype.UUID) (GetBookRow, error) {
-		return next.GetBook(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id pgtype.UUID) {
-		keyUUID(key, id)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ pgtype.UUID, ret GetBookRow) {
-		tags.Add("author").Int(ret.Book.AuthorID)
-	},
-	NotFound: []error{pgx.ErrNoRows},
-	Encode:   encodeGetBookRow,
-	Decode:   decodeGetBookRow,
+var storeGetBook = cached.NewRead(&cached.Policy{
+	Name:        "library.Store.GetBook",
+	Package:     "github.com/cachegen/cachegen/examples/sqlc",
+	Fingerprint: 0x53077c70437b7370,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "author"}},
+	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
 })
+
+// storeGetBookCall holds the arguments and results of one call.
+type storeGetBookCall struct {
+	id  pgtype.UUID
+	ret GetBookRow
+}
+
+func (call *storeGetBookCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetBook(ctx, call.id)
+	return err
+}
+
+func (call *storeGetBookCall) Key(_ context.Context, key *codec.Key) {
+	keyUUID(key, call.id)
+}
+
+func (call *storeGetBookCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	tags.Add("author").Int(call.ret.Book.AuthorID)
+}
+
+func (call *storeGetBookCall) Encode(e *codec.Encoder) {
+	encodeGetBookRow(e, &call.ret)
+}
+
+func (call *storeGetBookCall) Decode(d *codec.Decoder) {
+	*call = storeGetBookCall{id: call.id}
+	decodeGetBookRow(d, &call.ret)
+}
 
 // ListBooks caches its result for 1m.
 func (c *CachedStore) ListBooks(ctx context.Context, authorID int64) ([]Book, error) {
-	return storeListBooks.Get(ctx, &c.origin, authorID)
+	call := storeListBooksCall{authorID: authorID}
+	err := storeListBooks.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeListBooks = cached.NewRead(cached.ReadSpec[int64, []Book]{
-	Policy: cached.Policy{
-		Name:        "library.Store.ListBooks",
-		Package:     "github.com/cachegen/cachegen/examples/sqlc",
-		Fingerprint: 0x299752e94d5b8bfc,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, authorID int64) ([]Book, error) {
-		return next.ListBooks(ctx, authorID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, authorID int64) {
-		key.Int(authorID)
-	},
-	NotFound: []error{pgx.ErrNoRows},
-	Encode:   encodeBookSlice,
-	Decode:   decodeBookSlice,
+var storeListBooks = cached.NewRead(&cached.Policy{
+	Name:        "library.Store.ListBooks",
+	Package:     "github.com/cachegen/cachegen/examples/sqlc",
+	Fingerprint: 0x299752e94d5b8bfc,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
 })
+
+// storeListBooksCall holds the arguments and results of one call.
+type storeListBooksCall struct {
+	authorID int64
+	ret      []Book
+}
+
+func (call *storeListBooksCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).ListBooks(ctx, call.authorID)
+	return err
+}
+
+func (call *storeListBooksCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.authorID)
+}
+
+func (call *storeListBooksCall) Encode(e *codec.Encoder) {
+	encodeBookSlice(e, &call.ret)
+}
+
+func (call *storeListBooksCall) Decode(d *codec.Decoder) {
+	*call = storeListBooksCall{authorID: call.authorID}
+	decodeBookSlice(d, &call.ret)
+}
 
 // RenameAuthor calls the origin, then evicts author(arg.ID).
 func (c *CachedStore) RenameAuthor(ctx context.Context, arg RenameAuthorParams) error {
@@ -219,8 +301,8 @@ func (c *CachedStore) RenameAuthor(ctx context.Context, arg RenameAuthorParams) 
 			targets.Tag("author").Int(arg.ID)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.RenameAuthor(ctx, arg)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.RenameAuthor(ctx, arg)
 	})
 }
 
@@ -231,14 +313,18 @@ func (c *CachedStore) SetPrice(ctx context.Context, arg SetPriceParams) (Book, e
 	write := cached.Write{
 		Name: "library.Store.SetPrice",
 		Targets: func(targets *cached.Targets) {
-			storeGetBook.Put(targets, &c.origin, arg.ID)
+			storeGetBook.Put(targets, &storeGetBookCall{id: arg.ID})
+			if targets.Unknown() {
+				storeGetBook.EvictUnknown(targets)
+				storeListBooks.EvictUnknown(targets)
+			}
 			if targets.Returned() {
-				storeListBooks.Evict(targets, ret.AuthorID)
+				storeListBooks.Evict(targets, &storeListBooksCall{authorID: ret.AuthorID})
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.SetPrice(ctx, arg)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.SetPrice(ctx, arg)
 		return err
 	})
 	return ret, err
@@ -247,10 +333,10 @@ func (c *CachedStore) SetPrice(ctx context.Context, arg SetPriceParams) (Book, e
 // EvictGetAuthor evicts what GetAuthor has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictGetAuthor(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictGetAuthor",
 		Targets: func(targets *cached.Targets) {
-			storeGetAuthor.Evict(targets, id)
+			storeGetAuthor.Evict(targets, &storeGetAuthorCall{id: id})
 		},
 	})
 }
@@ -258,10 +344,10 @@ func (c *CachedStore) EvictGetAuthor(ctx context.Context, id int64) error {
 // EvictGetAuthorByEmail evicts what GetAuthorByEmail has cached for these
 // arguments, after a write that happened elsewhere.
 func (c *CachedStore) EvictGetAuthorByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictGetAuthorByEmail",
 		Targets: func(targets *cached.Targets) {
-			storeGetAuthorByEmail.Evict(targets, email)
+			storeGetAuthorByEmail.Evict(targets, &storeGetAuthorByEmailCall{email: email})
 		},
 	})
 }
@@ -269,11 +355,11 @@ func (c *CachedStore) EvictGetAuthorByEmail(ctx context.Context, email string) e
 // EvictGetAuthors evicts what GetAuthors has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedStore) EvictGetAuthors(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictGetAuthors",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				storeGetAuthor.Evict(targets, id)
+				storeGetAuthor.Evict(targets, &storeGetAuthorCall{id: id})
 			}
 		},
 	})
@@ -282,10 +368,10 @@ func (c *CachedStore) EvictGetAuthors(ctx context.Context, ids []int64) error {
 // EvictGetBook evicts what GetBook has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictGetBook(ctx context.Context, id pgtype.UUID) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictGetBook",
 		Targets: func(targets *cached.Targets) {
-			storeGetBook.Evict(targets, id)
+			storeGetBook.Evict(targets, &storeGetBookCall{id: id})
 		},
 	})
 }
@@ -293,10 +379,10 @@ func (c *CachedStore) EvictGetBook(ctx context.Context, id pgtype.UUID) error {
 // EvictListBooks evicts what ListBooks has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictListBooks(ctx context.Context, authorID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictListBooks",
 		Targets: func(targets *cached.Targets) {
-			storeListBooks.Evict(targets, authorID)
+			storeListBooks.Evict(targets, &storeListBooksCall{authorID: authorID})
 		},
 	})
 }
@@ -304,7 +390,7 @@ func (c *CachedStore) EvictListBooks(ctx context.Context, authorID int64) error 
 // EvictTagAuthor evicts every entry with this author tag, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictTagAuthor(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictTagAuthor",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("author").Int(id)

@@ -10,102 +10,151 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // User caches its result for 10m, and a missing row for 1m. Entries are tagged
 // user(id).
 func (c *CachedStore) User(ctx context.Context, id int64) (*User, error) {
-	return storeUser.Get(ctx, &c.origin, id)
+	call := storeUserCall{id: id}
+	err := storeUser.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeUser = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:        "tracker.Store.User",
-		Package:     "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint: 0xcb0a9d409b7b51e6,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"user"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*User, error) {
-		return next.User(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("user").Int(id)
-	},
-	IsNil:    func(ret *User) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeUserPtr,
-	Decode:   decodeUserPtr,
+var storeUser = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.User",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0xcb0a9d409b7b51e6,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"user"},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeUserCall holds the arguments and results of one call.
+type storeUserCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeUserCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).User(ctx, call.id)
+	return err
+}
+
+func (call *storeUserCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeUserCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("user").Int(call.id)
+}
+
+func (call *storeUserCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeUserCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeUserCall) Decode(d *codec.Decoder) {
+	*call = storeUserCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
 
 // UserByEmail caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(ret.ID).
 func (c *CachedStore) UserByEmail(ctx context.Context, email string) (*User, error) {
-	return storeUserByEmail.Get(ctx, &c.origin, email)
+	call := storeUserByEmailCall{email: email}
+	err := storeUserByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeUserByEmail = cached.NewRead(cached.ReadSpec[string, *User]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.UserByEmail",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0x14a75f2b761b1f22,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		ResultTagNames: []string{"user"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, email string) (*User, error) {
-		return next.UserByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *User) {
-		if ret != nil {
-			tags.Add("user").Int(ret.ID)
-		}
-	},
-	IsNil:    func(ret *User) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeUserPtr,
-	Decode:   decodeUserPtr,
+var storeUserByEmail = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.UserByEmail",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x14a75f2b761b1f22,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeUserByEmailCall holds the arguments and results of one call.
+type storeUserByEmailCall struct {
+	email string
+	ret   *User
+}
+
+func (call *storeUserByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).UserByEmail(ctx, call.email)
+	return err
+}
+
+func (call *storeUserByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *storeUserByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("user").Int(call.ret.ID)
+	}
+}
+
+func (call *storeUserByEmailCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeUserByEmailCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeUserByEmailCall) Decode(d *codec.Decoder) {
+	*call = storeUserByEmailCall{email: call.email}
+	decodeUserPtr(d, &call.ret)
+}
 
 // Users shares the entries of User. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[int64, *User, int64]{
-		Name: "tracker.Store.Users",
-		Read: storeUser,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[storeUserCall, int64, *User]{
+		Name:  "tracker.Store.Users",
+		Read:  storeUser,
+		Parts: func(call *storeUserCall) (*int64, **User) { return &call.id, &call.ret },
 	}
 	by := func(ret *User) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*User, error) {
-		return c.origin.Next.Users(ctx, ids)
+	load := func(ctx context.Context, _ *storeUserCall, ids []int64) ([]*User, error) {
+		return c.next.Users(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // CreateUser calls the origin, then evicts user(u.ID).
@@ -117,10 +166,13 @@ func (c *CachedStore) CreateUser(ctx context.Context, u *User) error {
 			if u != nil {
 				targets.Tag("user").Int(u.ID)
 			}
+			if targets.Unknown() {
+				targets.UnknownTag("user")
+			}
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.CreateUser(ctx, u)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.CreateUser(ctx, u)
 	})
 }
 
@@ -133,47 +185,70 @@ func (c *CachedStore) UpdateUser(ctx context.Context, u *User) error {
 			if u != nil {
 				targets.Tag("user").Int(u.ID)
 			}
+			if targets.Unknown() {
+				targets.UnknownTag("user")
+			}
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.UpdateUser(ctx, u)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.UpdateUser(ctx, u)
 	})
 }
 
 // Session caches its result for 10m, and a missing row for 1m. Entries are
 // tagged user(ret.ID).
 func (c *CachedStore) Session(ctx context.Context, token string) (*User, error) {
-	return storeSession.Get(ctx, &c.origin, token)
+	call := storeSessionCall{token: token}
+	err := storeSession.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeSession = cached.NewRead(cached.ReadSpec[string, *User]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.Session",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0x14a75f2b761b1f22,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		Secret:         true,
-		ResultTagNames: []string{"user"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, token string) (*User, error) {
-		return next.Session(ctx, token)
-	}),
-	Key: func(_ context.Context, key *codec.Key, token string) {
-		key.String(token)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *User) {
-		if ret != nil {
-			tags.Add("user").Int(ret.ID)
-		}
-	},
-	IsNil:    func(ret *User) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeUserPtr,
-	Decode:   decodeUserPtr,
+var storeSession = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Session",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x14a75f2b761b1f22,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Secret:      true,
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeSessionCall holds the arguments and results of one call.
+type storeSessionCall struct {
+	token string
+	ret   *User
+}
+
+func (call *storeSessionCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Session(ctx, call.token)
+	return err
+}
+
+func (call *storeSessionCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.token)
+}
+
+func (call *storeSessionCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("user").Int(call.ret.ID)
+	}
+}
+
+func (call *storeSessionCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeSessionCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeSessionCall) Decode(d *codec.Decoder) {
+	*call = storeSessionCall{token: call.token}
+	decodeUserPtr(d, &call.ret)
+}
 
 // SignIn calls the origin, then evicts Session(token).
 func (c *CachedStore) SignIn(ctx context.Context, token string, userID int64) error {
@@ -181,11 +256,11 @@ func (c *CachedStore) SignIn(ctx context.Context, token string, userID int64) er
 		Name:  "tracker.Store.SignIn",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeSession.Evict(targets, token)
+			storeSession.Evict(targets, &storeSessionCall{token: token})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.SignIn(ctx, token, userID)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.SignIn(ctx, token, userID)
 	})
 }
 
@@ -195,70 +270,110 @@ func (c *CachedStore) SignOut(ctx context.Context, token string) error {
 		Name:  "tracker.Store.SignOut",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeSession.Evict(targets, token)
+			storeSession.Evict(targets, &storeSessionCall{token: token})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.SignOut(ctx, token)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.SignOut(ctx, token)
 	})
 }
 
 // Project caches its result for 10m, and a missing row for 1m. Entries are
 // tagged project(id). This process keeps a copy for 10s.
 func (c *CachedStore) Project(ctx context.Context, id int64) (*Project, error) {
-	return storeProject.Get(ctx, &c.origin, id)
+	call := storeProjectCall{id: id}
+	err := storeProject.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeProject = cached.NewRead(cached.ReadSpec[int64, *Project]{
-	Policy: cached.Policy{
-		Name:        "tracker.Store.Project",
-		Package:     "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint: 0x90b1ad010c9eff96,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Local:       10 * time.Second,
-		Jitter:      0.1,
-		TagNames:    []string{"project"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*Project, error) {
-		return next.Project(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("project").Int(id)
-	},
-	IsNil:    func(ret *Project) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeProjectPtr,
-	Decode:   decodeProjectPtr,
-	Copy:     copyProjectPtr,
+var storeProject = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Project",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x90b1ad010c9eff96,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(10 * time.Second),
+	TagNames:    []string{"project"},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeProjectCall holds the arguments and results of one call.
+type storeProjectCall struct {
+	id  int64
+	ret *Project
+}
+
+func (call *storeProjectCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Project(ctx, call.id)
+	return err
+}
+
+func (call *storeProjectCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeProjectCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("project").Int(call.id)
+}
+
+func (call *storeProjectCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeProjectCall) Encode(e *codec.Encoder) {
+	encodeProjectPtr(e, &call.ret)
+}
+
+func (call *storeProjectCall) Decode(d *codec.Decoder) {
+	*call = storeProjectCall{id: call.id}
+	decodeProjectPtr(d, &call.ret)
+}
+
+func (call *storeProjectCall) CopyResults(from cached.Call) {
+	kept := from.(*storeProjectCall)
+	copyProjectPtr(&call.ret, &kept.ret)
+}
 
 // Projects caches its result for 10m.
 func (c *CachedStore) Projects(ctx context.Context) ([]Project, error) {
-	return storeProjects.Get(ctx, &c.origin, struct{}{})
+	call := storeProjectsCall{}
+	err := storeProjects.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeProjects = cached.NewRead(cached.ReadSpec[struct{}, []Project]{
-	Policy: cached.Policy{
-		Name:        "tracker.Store.Projects",
-		Package:     "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint: 0x5d3deec344beaa8d,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, _ struct{}) ([]Project, error) {
-		return next.Projects(ctx)
-	}),
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeProjectSlice,
-	Decode:   decodeProjectSlice,
+var storeProjects = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Projects",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x5d3deec344beaa8d,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeProjectsCall holds the arguments and results of one call.
+type storeProjectsCall struct {
+	ret []Project
+}
+
+func (call *storeProjectsCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Projects(ctx)
+	return err
+}
+
+func (call *storeProjectsCall) Key(_ context.Context, _ *codec.Key) {}
+
+func (call *storeProjectsCall) Encode(e *codec.Encoder) {
+	encodeProjectSlice(e, &call.ret)
+}
+
+func (call *storeProjectsCall) Decode(d *codec.Decoder) {
+	*call = storeProjectsCall{}
+	decodeProjectSlice(d, &call.ret)
+}
 
 // CreateProject calls the origin, then evicts project(p.ID) and Projects().
 func (c *CachedStore) CreateProject(ctx context.Context, p *Project) error {
@@ -269,11 +384,14 @@ func (c *CachedStore) CreateProject(ctx context.Context, p *Project) error {
 			if p != nil {
 				targets.Tag("project").Int(p.ID)
 			}
-			storeProjects.Evict(targets, struct{}{})
+			if targets.Unknown() {
+				targets.UnknownTag("project")
+			}
+			storeProjects.Evict(targets, &storeProjectsCall{})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.CreateProject(ctx, p)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.CreateProject(ctx, p)
 	})
 }
 
@@ -284,11 +402,11 @@ func (c *CachedStore) RenameProject(ctx context.Context, id int64, name string) 
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("project").Int(id)
-			storeProjects.Evict(targets, struct{}{})
+			storeProjects.Evict(targets, &storeProjectsCall{})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.RenameProject(ctx, id, name)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.RenameProject(ctx, id, name)
 	})
 }
 
@@ -302,83 +420,117 @@ func (c *CachedStore) DeleteProject(ctx context.Context, id int64) error {
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("project").Int(id)
 			targets.Tag("backlog").Int(id)
-			storeProjects.Evict(targets, struct{}{})
-			storeMembers.Evict(targets, id)
+			storeProjects.Evict(targets, &storeProjectsCall{})
+			storeMembers.Evict(targets, &storeMembersCall{projectID: id})
 			storeIssue.EvictAll(targets)
 			storeAssignedTo.EvictAll(targets)
 			storeSearch.EvictAll(targets)
 			storeComments.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.DeleteProject(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.DeleteProject(ctx, id)
 	})
 }
 
 // Members caches its result for 10m. Entries are tagged user(each(ret).ID).
 func (c *CachedStore) Members(ctx context.Context, projectID int64) ([]User, error) {
-	return storeMembers.Get(ctx, &c.origin, projectID)
+	call := storeMembersCall{projectID: projectID}
+	err := storeMembers.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeMembers = cached.NewRead(cached.ReadSpec[int64, []User]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.Members",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0xb3601e2135e186bb,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		ResultTagNames: []string{"user"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, projectID int64) ([]User, error) {
-		return next.Members(ctx, projectID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, projectID int64) {
-		key.Int(projectID)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret []User) {
-		for _, item := range ret {
-			tags.Add("user").Int(item.ID)
-		}
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeUserSlice,
-	Decode:   decodeUserSlice,
+var storeMembers = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Members",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0xb3601e2135e186bb,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeMembersCall holds the arguments and results of one call.
+type storeMembersCall struct {
+	projectID int64
+	ret       []User
+}
+
+func (call *storeMembersCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Members(ctx, call.projectID)
+	return err
+}
+
+func (call *storeMembersCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.projectID)
+}
+
+func (call *storeMembersCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret {
+		tags.Add("user").Int(item.ID)
+	}
+}
+
+func (call *storeMembersCall) Encode(e *codec.Encoder) {
+	encodeUserSlice(e, &call.ret)
+}
+
+func (call *storeMembersCall) Decode(d *codec.Decoder) {
+	*call = storeMembersCall{projectID: call.projectID}
+	decodeUserSlice(d, &call.ret)
+}
 
 // ProjectsOf caches its result for 10m. Entries are tagged
 // project(each(ret).ID).
 func (c *CachedStore) ProjectsOf(ctx context.Context, userID int64) ([]Project, error) {
-	return storeProjectsOf.Get(ctx, &c.origin, userID)
+	call := storeProjectsOfCall{userID: userID}
+	err := storeProjectsOf.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeProjectsOf = cached.NewRead(cached.ReadSpec[int64, []Project]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.ProjectsOf",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0x9c165573cbc211c6,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		ResultTagNames: []string{"project"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, userID int64) ([]Project, error) {
-		return next.ProjectsOf(ctx, userID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, userID int64) {
-		key.Int(userID)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret []Project) {
-		for _, item := range ret {
-			tags.Add("project").Int(item.ID)
-		}
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeProjectSlice,
-	Decode:   decodeProjectSlice,
+var storeProjectsOf = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.ProjectsOf",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x9c165573cbc211c6,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "project"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeProjectsOfCall holds the arguments and results of one call.
+type storeProjectsOfCall struct {
+	userID int64
+	ret    []Project
+}
+
+func (call *storeProjectsOfCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).ProjectsOf(ctx, call.userID)
+	return err
+}
+
+func (call *storeProjectsOfCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.userID)
+}
+
+func (call *storeProjectsOfCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret {
+		tags.Add("project").Int(item.ID)
+	}
+}
+
+func (call *storeProjectsOfCall) Encode(e *codec.Encoder) {
+	encodeProjectSlice(e, &call.ret)
+}
+
+func (call *storeProjectsOfCall) Decode(d *codec.Decoder) {
+	*call = storeProjectsOfCall{userID: call.userID}
+	decodeProjectSlice(d, &call.ret)
+}
 
 // AddMember calls the origin, then evicts Members(projectID) and
 // ProjectsOf(userID).
@@ -387,12 +539,12 @@ func (c *CachedStore) AddMember(ctx context.Context, projectID int64, userID int
 		Name:  "tracker.Store.AddMember",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeMembers.Evict(targets, projectID)
-			storeProjectsOf.Evict(targets, userID)
+			storeMembers.Evict(targets, &storeMembersCall{projectID: projectID})
+			storeProjectsOf.Evict(targets, &storeProjectsOfCall{userID: userID})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.AddMember(ctx, projectID, userID)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.AddMember(ctx, projectID, userID)
 	})
 }
 
@@ -403,252 +555,348 @@ func (c *CachedStore) RemoveMember(ctx context.Context, projectID int64, userID 
 		Name:  "tracker.Store.RemoveMember",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeMembers.Evict(targets, projectID)
-			storeProjectsOf.Evict(targets, userID)
+			storeMembers.Evict(targets, &storeMembersCall{projectID: projectID})
+			storeProjectsOf.Evict(targets, &storeProjectsOfCall{userID: userID})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.RemoveMember(ctx, projectID, userID)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.RemoveMember(ctx, projectID, userID)
 	})
 }
 
 // Issue caches its result for 10m, and a missing row for 1m. Entries are tagged
 // issue(id).
 func (c *CachedStore) Issue(ctx context.Context, id int64) (*Issue, error) {
-	return storeIssue.Get(ctx, &c.origin, id)
+	call := storeIssueCall{id: id}
+	err := storeIssue.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeIssue = cached.NewRead(cached.ReadSpec[int64, *Issue]{
-	Policy: cached.Policy{
-		Name:        "tracker.Store.Issue",
-		Package:     "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint: 0x9f7fead597e2d322,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		Grouped:     true,
-		TagNames:    []string{"issue"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*Issue, error) {
-		return next.Issue(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("issue").Int(id)
-	},
-	IsNil:    func(ret *Issue) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeIssuePtr,
-	Decode:   decodeIssuePtr,
+var storeIssue = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Issue",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x9f7fead597e2d322,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Grouped:     true,
+	TagNames:    []string{"issue"},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeIssueCall holds the arguments and results of one call.
+type storeIssueCall struct {
+	id  int64
+	ret *Issue
+}
+
+func (call *storeIssueCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Issue(ctx, call.id)
+	return err
+}
+
+func (call *storeIssueCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeIssueCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("issue").Int(call.id)
+}
+
+func (call *storeIssueCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeIssueCall) Encode(e *codec.Encoder) {
+	encodeIssuePtr(e, &call.ret)
+}
+
+func (call *storeIssueCall) Decode(d *codec.Decoder) {
+	*call = storeIssueCall{id: call.id}
+	decodeIssuePtr(d, &call.ret)
+}
 
 // Issues shares the entries of Issue. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Issues(ctx context.Context, ids ...int64) (map[int64]*Issue, error) {
-	batch := cached.Batch[int64, *Issue, int64]{
-		Name: "tracker.Store.Issues",
-		Read: storeIssue,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[storeIssueCall, int64, *Issue]{
+		Name:  "tracker.Store.Issues",
+		Read:  storeIssue,
+		Parts: func(call *storeIssueCall) (*int64, **Issue) { return &call.id, &call.ret },
 	}
-	load := func(ctx context.Context, ids []int64) (map[int64]*Issue, error) {
-		return c.origin.Next.Issues(ctx, ids...)
+	load := func(ctx context.Context, _ *storeIssueCall, ids []int64) (map[int64]*Issue, error) {
+		return c.next.Issues(ctx, ids...)
 	}
-	return cached.Map(ctx, &c.origin, batch, ids, load)
+	return cached.Map(ctx, &c.cache, batch, ids, load)
 }
 
 // IssueView caches its result for 10m, and a missing row for 1m. Entries are
 // tagged issue(id), project(ret.ProjectID) and user(ret.AssigneeID).
 func (c *CachedStore) IssueView(ctx context.Context, id int64) (*IssueView, error) {
-	return storeIssueView.Get(ctx, &c.origin, id)
+	call := storeIssueViewCall{id: id}
+	err := storeIssueView.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeIssueView = cached.NewRead(cached.ReadSpec[int64, *IssueView]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.IssueView",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0x2f4c4ccaea294b76,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		TagNames:       []string{"issue"},
-		ResultTagNames: []string{"project", "user"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*IssueView, error) {
-		return next.IssueView(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("issue").Int(id)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret *IssueView) {
-		if ret != nil {
-			tags.Add("project").Int(ret.ProjectID)
-		}
-		if ret != nil && ret.AssigneeID != nil {
-			tagInt64Ptr(tags.Add("user"), ret.AssigneeID)
-		}
-	},
-	IsNil:    func(ret *IssueView) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeIssueViewPtr,
-	Decode:   decodeIssueViewPtr,
+var storeIssueView = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.IssueView",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x2f4c4ccaea294b76,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"issue"},
+	ResultTags:  []cached.ResultTag{{Name: "project"}, {Name: "user"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeIssueViewCall holds the arguments and results of one call.
+type storeIssueViewCall struct {
+	id  int64
+	ret *IssueView
+}
+
+func (call *storeIssueViewCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).IssueView(ctx, call.id)
+	return err
+}
+
+func (call *storeIssueViewCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeIssueViewCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("issue").Int(call.id)
+}
+
+func (call *storeIssueViewCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("project").Int(call.ret.ProjectID)
+	}
+	if call.ret != nil && call.ret.AssigneeID != nil {
+		tagInt64Ptr(tags.Add("user"), call.ret.AssigneeID)
+	}
+}
+
+func (call *storeIssueViewCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeIssueViewCall) Encode(e *codec.Encoder) {
+	encodeIssueViewPtr(e, &call.ret)
+}
+
+func (call *storeIssueViewCall) Decode(d *codec.Decoder) {
+	*call = storeIssueViewCall{id: call.id}
+	decodeIssueViewPtr(d, &call.ret)
+}
 
 // ListIssues caches its result for 10m, if filter.Offset < 100. Entries are
 // tagged backlog(filter.ProjectID).
 func (c *CachedStore) ListIssues(ctx context.Context, filter Filter) ([]Issue, int, error) {
-	result, err := storeListIssues.Get(ctx, &c.origin, filter)
-	return result.ret, result.ret2, err
+	call := storeListIssuesCall{filter: filter}
+	err := storeListIssues.Get(ctx, &c.cache, &call)
+	return call.ret, call.ret2, err
 }
 
-type storeListIssuesResult struct {
-	ret  []Issue
-	ret2 int
-}
-
-var storeListIssues = cached.NewRead(cached.ReadSpec[Filter, storeListIssuesResult]{
-	Policy: cached.Policy{
-		Name:        "tracker.Store.ListIssues",
-		Package:     "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint: 0x006abbd4f19a1474,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"backlog"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, filter Filter) (result storeListIssuesResult, err error) {
-		result.ret, result.ret2, err = next.ListIssues(ctx, filter)
-		return result, err
-	}),
-	Key: func(_ context.Context, key *codec.Key, filter Filter) {
-		keyFilter(key, filter)
-	},
-	If: func(_ context.Context, filter Filter) bool {
-		return filter.Offset < 100
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, filter Filter) {
-		tags.Add("backlog").Int(filter.ProjectID)
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode: func(e *codec.Encoder, v *storeListIssuesResult) {
-		for i := range codec.WriteSlice(e, v.ret) {
-			encodeIssue(e, &v.ret[i])
-		}
-		e.Int(int64(v.ret2))
-	},
-	Decode: func(d *codec.Decoder, v *storeListIssuesResult) {
-		for i := range codec.ReadSlice(d, &v.ret, 6) {
-			decodeIssue(d, &v.ret[i])
-		}
-		codec.ReadInt(d, &v.ret2)
-	},
+var storeListIssues = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.ListIssues",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x006abbd4f19a1474,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"backlog"},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeListIssuesCall holds the arguments and results of one call.
+type storeListIssuesCall struct {
+	filter Filter
+	ret    []Issue
+	ret2   int
+}
+
+func (call *storeListIssuesCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, call.ret2, err = next.(Store).ListIssues(ctx, call.filter)
+	return err
+}
+
+func (call *storeListIssuesCall) Key(_ context.Context, key *codec.Key) {
+	keyFilter(key, call.filter)
+}
+
+func (call *storeListIssuesCall) If(_ context.Context) bool {
+	return call.filter.Offset < 100
+}
+
+func (call *storeListIssuesCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("backlog").Int(call.filter.ProjectID)
+}
+
+func (call *storeListIssuesCall) Encode(e *codec.Encoder) {
+	encodeIssueSlice(e, &call.ret)
+	encodeInt(e, &call.ret2)
+}
+
+func (call *storeListIssuesCall) Decode(d *codec.Decoder) {
+	*call = storeListIssuesCall{filter: call.filter}
+	decodeIssueSlice(d, &call.ret)
+	decodeInt(d, &call.ret2)
+}
 
 // CountByStatus caches its result for 10m, and a missing row for 1m. Entries
 // are tagged backlog(projectID). An expired entry is served for 1m, while one
 // caller refreshes it.
 func (c *CachedStore) CountByStatus(ctx context.Context, projectID int64) (map[Status]int, error) {
-	return storeCountByStatus.Get(ctx, &c.origin, projectID)
+	call := storeCountByStatusCall{projectID: projectID}
+	err := storeCountByStatus.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeCountByStatus = cached.NewRead(cached.ReadSpec[int64, map[Status]int]{
-	Policy: cached.Policy{
-		Name:        "tracker.Store.CountByStatus",
-		Package:     "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint: 0x1af7efa28a140016,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Stale:       time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"backlog"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, projectID int64) (map[Status]int, error) {
-		return next.CountByStatus(ctx, projectID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, projectID int64) {
-		key.Int(projectID)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, projectID int64) {
-		tags.Add("backlog").Int(projectID)
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeIntByStatus,
-	Decode:   decodeIntByStatus,
+var storeCountByStatus = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.CountByStatus",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x1af7efa28a140016,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Stale:       time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"backlog"},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeCountByStatusCall holds the arguments and results of one call.
+type storeCountByStatusCall struct {
+	projectID int64
+	ret       map[Status]int
+}
+
+func (call *storeCountByStatusCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).CountByStatus(ctx, call.projectID)
+	return err
+}
+
+func (call *storeCountByStatusCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.projectID)
+}
+
+func (call *storeCountByStatusCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("backlog").Int(call.projectID)
+}
+
+func (call *storeCountByStatusCall) Encode(e *codec.Encoder) {
+	encodeIntByStatus(e, &call.ret)
+}
+
+func (call *storeCountByStatusCall) Decode(d *codec.Decoder) {
+	*call = storeCountByStatusCall{projectID: call.projectID}
+	decodeIntByStatus(d, &call.ret)
+}
 
 // AssignedTo caches its result for 10m. Entries are tagged issue(each(ret).ID).
 func (c *CachedStore) AssignedTo(ctx context.Context, userID int64) ([]Issue, error) {
-	return storeAssignedTo.Get(ctx, &c.origin, userID)
+	call := storeAssignedToCall{userID: userID}
+	err := storeAssignedTo.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeAssignedTo = cached.NewRead(cached.ReadSpec[int64, []Issue]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.AssignedTo",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0xc5a2e7f7903681df,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		Grouped:        true,
-		ResultTagNames: []string{"issue"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, userID int64) ([]Issue, error) {
-		return next.AssignedTo(ctx, userID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, userID int64) {
-		key.Int(userID)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret []Issue) {
-		for _, item := range ret {
-			tags.Add("issue").Int(item.ID)
-		}
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeIssueSlice,
-	Decode:   decodeIssueSlice,
+var storeAssignedTo = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.AssignedTo",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0xc5a2e7f7903681df,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Grouped:     true,
+	ResultTags:  []cached.ResultTag{{Name: "issue"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeAssignedToCall holds the arguments and results of one call.
+type storeAssignedToCall struct {
+	userID int64
+	ret    []Issue
+}
+
+func (call *storeAssignedToCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).AssignedTo(ctx, call.userID)
+	return err
+}
+
+func (call *storeAssignedToCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.userID)
+}
+
+func (call *storeAssignedToCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret {
+		tags.Add("issue").Int(item.ID)
+	}
+}
+
+func (call *storeAssignedToCall) Encode(e *codec.Encoder) {
+	encodeIssueSlice(e, &call.ret)
+}
+
+func (call *storeAssignedToCall) Decode(d *codec.Decoder) {
+	*call = storeAssignedToCall{userID: call.userID}
+	decodeIssueSlice(d, &call.ret)
+}
 
 // Search caches its result for 30s. Entries are tagged issue(each(ret).ID).
 func (c *CachedStore) Search(ctx context.Context, text string) ([]Issue, error) {
-	return storeSearch.Get(ctx, &c.origin, text)
+	call := storeSearchCall{text: text}
+	err := storeSearch.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeSearch = cached.NewRead(cached.ReadSpec[string, []Issue]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.Search",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0x7dbd9ab2b75b4684,
-		TTL:            30 * time.Second,
-		NullTTL:        6 * time.Second,
-		Jitter:         0.1,
-		Grouped:        true,
-		ResultTagNames: []string{"issue"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, text string) ([]Issue, error) {
-		return next.Search(ctx, text)
-	}),
-	Key: func(_ context.Context, key *codec.Key, text string) {
-		key.String(text)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret []Issue) {
-		for _, item := range ret {
-			tags.Add("issue").Int(item.ID)
-		}
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeIssueSlice,
-	Decode:   decodeIssueSlice,
+var storeSearch = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Search",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x7dbd9ab2b75b4684,
+	TTL:         30 * time.Second,
+	NullTTL:     6 * time.Second,
+	Jitter:      0.1,
+	Grouped:     true,
+	ResultTags:  []cached.ResultTag{{Name: "issue"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeSearchCall holds the arguments and results of one call.
+type storeSearchCall struct {
+	text string
+	ret  []Issue
+}
+
+func (call *storeSearchCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Search(ctx, call.text)
+	return err
+}
+
+func (call *storeSearchCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.text)
+}
+
+func (call *storeSearchCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret {
+		tags.Add("issue").Int(item.ID)
+	}
+}
+
+func (call *storeSearchCall) Encode(e *codec.Encoder) {
+	encodeIssueSlice(e, &call.ret)
+}
+
+func (call *storeSearchCall) Decode(d *codec.Decoder) {
+	*call = storeSearchCall{text: call.text}
+	decodeIssueSlice(d, &call.ret)
+}
 
 // CreateIssue calls the origin, then evicts issue(i.ID), backlog(i.ProjectID)
 // and all of Search, then reloads Issue(i.ID).
@@ -658,15 +906,20 @@ func (c *CachedStore) CreateIssue(ctx context.Context, i *Issue) error {
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			if i != nil {
-				storeIssue.Put(targets, &c.origin, i.ID)
+				storeIssue.Put(targets, &storeIssueCall{id: i.ID})
 				targets.Tag("issue").Int(i.ID)
 				targets.Tag("backlog").Int(i.ProjectID)
+			}
+			if targets.Unknown() {
+				storeIssue.EvictUnknown(targets)
+				targets.UnknownTag("issue")
+				targets.UnknownTag("backlog")
 			}
 			storeSearch.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.CreateIssue(ctx, i)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.CreateIssue(ctx, i)
 	})
 }
 
@@ -680,13 +933,16 @@ func (c *CachedStore) Retitle(ctx context.Context, id int64, title string) (*Iss
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("issue").Int(id)
 			storeSearch.EvictAll(targets)
+			if targets.Unknown() {
+				targets.UnknownTag("backlog")
+			}
 			if targets.Returned() && ret != nil {
 				targets.Tag("backlog").Int(ret.ProjectID)
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.Retitle(ctx, id, title)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.Retitle(ctx, id, title)
 		return err
 	})
 	return ret, err
@@ -700,15 +956,18 @@ func (c *CachedStore) SetStatus(ctx context.Context, id int64, status Status) (*
 		Name:  "tracker.Store.SetStatus",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeIssue.Put(targets, &c.origin, id)
+			storeIssue.Put(targets, &storeIssueCall{id: id})
 			targets.Tag("issue").Int(id)
+			if targets.Unknown() {
+				targets.UnknownTag("backlog")
+			}
 			if targets.Returned() && ret != nil {
 				targets.Tag("backlog").Int(ret.ProjectID)
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.SetStatus(ctx, id, status)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.SetStatus(ctx, id, status)
 		return err
 	})
 	return ret, err
@@ -723,16 +982,19 @@ func (c *CachedStore) Assign(ctx context.Context, id int64, userID *int64) (*Iss
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("issue").Int(id)
+			if targets.Unknown() {
+				targets.UnknownTag("backlog")
+			}
+			if userID != nil {
+				storeAssignedTo.Evict(targets, &storeAssignedToCall{userID: *userID})
+			}
 			if targets.Returned() && ret != nil {
 				targets.Tag("backlog").Int(ret.ProjectID)
 			}
-			if userID != nil {
-				storeAssignedTo.Evict(targets, *userID)
-			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.Assign(ctx, id, userID)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.Assign(ctx, id, userID)
 		return err
 	})
 	return ret, err
@@ -748,13 +1010,16 @@ func (c *CachedStore) MoveIssue(ctx context.Context, id int64, to int64) (int64,
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("issue").Int(id)
 			targets.Tag("backlog").Int(to)
+			if targets.Unknown() {
+				targets.UnknownTag("backlog")
+			}
 			if targets.Returned() {
 				targets.Tag("backlog").Int(ret)
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.MoveIssue(ctx, id, to)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.MoveIssue(ctx, id, to)
 		return err
 	})
 	return ret, err
@@ -769,14 +1034,17 @@ func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("issue").Int(id)
-			storeComments.Evict(targets, id)
+			storeComments.Evict(targets, &storeCommentsCall{issueID: id})
+			if targets.Unknown() {
+				targets.UnknownTag("backlog")
+			}
 			if targets.Returned() && ret != nil {
 				targets.Tag("backlog").Int(ret.ProjectID)
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.DeleteIssue(ctx, id)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.DeleteIssue(ctx, id)
 		return err
 	})
 	return ret, err
@@ -785,36 +1053,53 @@ func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 // Comments caches its result for 10m. Entries are tagged
 // user(each(ret).AuthorID).
 func (c *CachedStore) Comments(ctx context.Context, issueID int64) ([]Comment, error) {
-	return storeComments.Get(ctx, &c.origin, issueID)
+	call := storeCommentsCall{issueID: issueID}
+	err := storeComments.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeComments = cached.NewRead(cached.ReadSpec[int64, []Comment]{
-	Policy: cached.Policy{
-		Name:           "tracker.Store.Comments",
-		Package:        "github.com/cachegen/cachegen/examples/tracker",
-		Fingerprint:    0x8e68f7dec677f1fc,
-		TTL:            10 * time.Minute,
-		NullTTL:        time.Minute,
-		Jitter:         0.1,
-		Grouped:        true,
-		ResultTagNames: []string{"user"},
-		Scope:          tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, issueID int64) ([]Comment, error) {
-		return next.Comments(ctx, issueID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, issueID int64) {
-		key.Int(issueID)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret []Comment) {
-		for _, item := range ret {
-			tags.Add("user").Int(item.AuthorID)
-		}
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeCommentSlice,
-	Decode:   decodeCommentSlice,
+var storeComments = cached.NewRead(&cached.Policy{
+	Name:        "tracker.Store.Comments",
+	Package:     "github.com/cachegen/cachegen/examples/tracker",
+	Fingerprint: 0x8e68f7dec677f1fc,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Grouped:     true,
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
+	Scope:       tenantOf,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeCommentsCall holds the arguments and results of one call.
+type storeCommentsCall struct {
+	issueID int64
+	ret     []Comment
+}
+
+func (call *storeCommentsCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Comments(ctx, call.issueID)
+	return err
+}
+
+func (call *storeCommentsCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.issueID)
+}
+
+func (call *storeCommentsCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret {
+		tags.Add("user").Int(item.AuthorID)
+	}
+}
+
+func (call *storeCommentsCall) Encode(e *codec.Encoder) {
+	encodeCommentSlice(e, &call.ret)
+}
+
+func (call *storeCommentsCall) Decode(d *codec.Decoder) {
+	*call = storeCommentsCall{issueID: call.issueID}
+	decodeCommentSlice(d, &call.ret)
+}
 
 // AddComment calls the origin, then evicts Comments(c.IssueID).
 func (c2 *CachedStore) AddComment(ctx context.Context, c *Comment) error {
@@ -823,12 +1108,15 @@ func (c2 *CachedStore) AddComment(ctx context.Context, c *Comment) error {
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			if c != nil {
-				storeComments.Evict(targets, c.IssueID)
+				storeComments.Evict(targets, &storeCommentsCall{issueID: c.IssueID})
+			}
+			if targets.Unknown() {
+				storeComments.EvictUnknown(targets)
 			}
 		},
 	}
-	return c2.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c2.origin.Next.AddComment(ctx, c)
+	return c2.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c2.next.AddComment(ctx, c)
 	})
 }
 
@@ -839,13 +1127,16 @@ func (c *CachedStore) DeleteComment(ctx context.Context, id int64) (int64, error
 		Name:  "tracker.Store.DeleteComment",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
+			if targets.Unknown() {
+				storeComments.EvictUnknown(targets)
+			}
 			if targets.Returned() {
-				storeComments.Evict(targets, ret)
+				storeComments.Evict(targets, &storeCommentsCall{issueID: ret})
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.DeleteComment(ctx, id)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.DeleteComment(ctx, id)
 		return err
 	})
 	return ret, err
@@ -859,11 +1150,11 @@ func (c *CachedStore) Atomically(ctx context.Context, body func(Store) error) er
 		Scope: tenantOf,
 		Tx:    true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(next Store) error {
-			return body(&CachedStore{origin: c.origin.Bind(txCtx, next)})
+			return body(&CachedStore{next: next, cache: c.cache.InTx(txCtx, next)})
 		}
-		return c.origin.Next.Atomically(txCtx, inTx)
+		return c.next.Atomically(txCtx, inTx)
 	})
 }
 
@@ -875,22 +1166,22 @@ func (c *CachedStore) InTx(ctx context.Context, body func(context.Context) error
 		Scope: tenantOf,
 		Tx:    true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(ctx context.Context) error {
 			return body(cached.JoinTx(ctx, txCtx))
 		}
-		return c.origin.Next.InTx(txCtx, inTx)
+		return c.next.InTx(txCtx, inTx)
 	})
 }
 
 // EvictUser evicts what User has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictUser(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictUser",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeUser.Evict(targets, id)
+			storeUser.Evict(targets, &storeUserCall{id: id})
 		},
 	})
 }
@@ -898,11 +1189,11 @@ func (c *CachedStore) EvictUser(ctx context.Context, id int64) error {
 // EvictUserByEmail evicts what UserByEmail has cached for these arguments,
 // after a write that happened elsewhere.
 func (c *CachedStore) EvictUserByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictUserByEmail",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeUserByEmail.Evict(targets, email)
+			storeUserByEmail.Evict(targets, &storeUserByEmailCall{email: email})
 		},
 	})
 }
@@ -910,12 +1201,12 @@ func (c *CachedStore) EvictUserByEmail(ctx context.Context, email string) error 
 // EvictUsers evicts what Users has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictUsers(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictUsers",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				storeUser.Evict(targets, id)
+				storeUser.Evict(targets, &storeUserCall{id: id})
 			}
 		},
 	})
@@ -924,11 +1215,11 @@ func (c *CachedStore) EvictUsers(ctx context.Context, ids []int64) error {
 // EvictSession evicts what Session has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictSession(ctx context.Context, token string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictSession",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeSession.Evict(targets, token)
+			storeSession.Evict(targets, &storeSessionCall{token: token})
 		},
 	})
 }
@@ -936,11 +1227,11 @@ func (c *CachedStore) EvictSession(ctx context.Context, token string) error {
 // EvictProject evicts what Project has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictProject(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictProject",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeProject.Evict(targets, id)
+			storeProject.Evict(targets, &storeProjectCall{id: id})
 		},
 	})
 }
@@ -948,11 +1239,11 @@ func (c *CachedStore) EvictProject(ctx context.Context, id int64) error {
 // EvictProjects evicts what Projects has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictProjects(ctx context.Context) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictProjects",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeProjects.Evict(targets, struct{}{})
+			storeProjects.Evict(targets, &storeProjectsCall{})
 		},
 	})
 }
@@ -960,11 +1251,11 @@ func (c *CachedStore) EvictProjects(ctx context.Context) error {
 // EvictMembers evicts what Members has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictMembers(ctx context.Context, projectID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictMembers",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeMembers.Evict(targets, projectID)
+			storeMembers.Evict(targets, &storeMembersCall{projectID: projectID})
 		},
 	})
 }
@@ -972,11 +1263,11 @@ func (c *CachedStore) EvictMembers(ctx context.Context, projectID int64) error {
 // EvictProjectsOf evicts what ProjectsOf has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedStore) EvictProjectsOf(ctx context.Context, userID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictProjectsOf",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeProjectsOf.Evict(targets, userID)
+			storeProjectsOf.Evict(targets, &storeProjectsOfCall{userID: userID})
 		},
 	})
 }
@@ -984,11 +1275,11 @@ func (c *CachedStore) EvictProjectsOf(ctx context.Context, userID int64) error {
 // EvictIssue evicts what Issue has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictIssue(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictIssue",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeIssue.Evict(targets, id)
+			storeIssue.Evict(targets, &storeIssueCall{id: id})
 		},
 	})
 }
@@ -996,12 +1287,12 @@ func (c *CachedStore) EvictIssue(ctx context.Context, id int64) error {
 // EvictIssues evicts what Issues has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictIssues(ctx context.Context, ids ...int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictIssues",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				storeIssue.Evict(targets, id)
+				storeIssue.Evict(targets, &storeIssueCall{id: id})
 			}
 		},
 	})
@@ -1010,11 +1301,11 @@ func (c *CachedStore) EvictIssues(ctx context.Context, ids ...int64) error {
 // EvictIssueView evicts what IssueView has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictIssueView(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictIssueView",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeIssueView.Evict(targets, id)
+			storeIssueView.Evict(targets, &storeIssueViewCall{id: id})
 		},
 	})
 }
@@ -1022,11 +1313,11 @@ func (c *CachedStore) EvictIssueView(ctx context.Context, id int64) error {
 // EvictListIssues evicts what ListIssues has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedStore) EvictListIssues(ctx context.Context, filter Filter) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictListIssues",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeListIssues.Evict(targets, filter)
+			storeListIssues.Evict(targets, &storeListIssuesCall{filter: filter})
 		},
 	})
 }
@@ -1034,11 +1325,11 @@ func (c *CachedStore) EvictListIssues(ctx context.Context, filter Filter) error 
 // EvictCountByStatus evicts what CountByStatus has cached for these arguments,
 // after a write that happened elsewhere.
 func (c *CachedStore) EvictCountByStatus(ctx context.Context, projectID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictCountByStatus",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeCountByStatus.Evict(targets, projectID)
+			storeCountByStatus.Evict(targets, &storeCountByStatusCall{projectID: projectID})
 		},
 	})
 }
@@ -1046,11 +1337,11 @@ func (c *CachedStore) EvictCountByStatus(ctx context.Context, projectID int64) e
 // EvictAssignedTo evicts what AssignedTo has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedStore) EvictAssignedTo(ctx context.Context, userID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictAssignedTo",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeAssignedTo.Evict(targets, userID)
+			storeAssignedTo.Evict(targets, &storeAssignedToCall{userID: userID})
 		},
 	})
 }
@@ -1058,11 +1349,11 @@ func (c *CachedStore) EvictAssignedTo(ctx context.Context, userID int64) error {
 // EvictSearch evicts what Search has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictSearch(ctx context.Context, text string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictSearch",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeSearch.Evict(targets, text)
+			storeSearch.Evict(targets, &storeSearchCall{text: text})
 		},
 	})
 }
@@ -1070,11 +1361,11 @@ func (c *CachedStore) EvictSearch(ctx context.Context, text string) error {
 // EvictComments evicts what Comments has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictComments(ctx context.Context, issueID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictComments",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeComments.Evict(targets, issueID)
+			storeComments.Evict(targets, &storeCommentsCall{issueID: issueID})
 		},
 	})
 }
@@ -1082,7 +1373,7 @@ func (c *CachedStore) EvictComments(ctx context.Context, issueID int64) error {
 // EvictTagUser evicts every entry with this user tag, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictTagUser(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictTagUser",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
@@ -1094,7 +1385,7 @@ func (c *CachedStore) EvictTagUser(ctx context.Context, id int64) error {
 // EvictTagProject evicts every entry with this project tag, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictTagProject(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictTagProject",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
@@ -1106,7 +1397,7 @@ func (c *CachedStore) EvictTagProject(ctx context.Context, id int64) error {
 // EvictTagIssue evicts every entry with this issue tag, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictTagIssue(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictTagIssue",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
@@ -1118,7 +1409,7 @@ func (c *CachedStore) EvictTagIssue(ctx context.Context, id int64) error {
 // EvictTagBacklog evicts every entry with this backlog tag, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictTagBacklog(ctx context.Context, projectID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "tracker.Store.EvictTagBacklog",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
@@ -1219,26 +1510,24 @@ func keyFilter(k *codec.Key, v Filter) {
 	k.Close()
 }
 
-func encodeIssue(e *codec.Encoder, v *Issue) {
-	e.Int(v.ID)
-	e.Int(v.ProjectID)
-	e.String(v.Title)
-	e.String(string(v.Status))
-	if e.Present(v.AssigneeID != nil) {
-		e.Int(*v.AssigneeID)
+func encodeIssueSlice(e *codec.Encoder, v *[]Issue) {
+	for i := range codec.WriteSlice(e, *v) {
+		encodeIssue(e, &(*v)[i])
 	}
-	e.Time(v.Created)
 }
 
-func decodeIssue(d *codec.Decoder, v *Issue) {
-	v.ID = d.Int()
-	v.ProjectID = d.Int()
-	v.Title = d.String()
-	codec.ReadString(d, &v.Status)
-	if codec.ReadPointer(d, &v.AssigneeID, 1) {
-		*v.AssigneeID = d.Int()
+func decodeIssueSlice(d *codec.Decoder, v *[]Issue) {
+	for i := range codec.ReadSlice(d, v, 6) {
+		decodeIssue(d, &(*v)[i])
 	}
-	v.Created = d.Time()
+}
+
+func encodeInt(e *codec.Encoder, v *int) {
+	e.Int(int64(*v))
+}
+
+func decodeInt(d *codec.Decoder, v *int) {
+	codec.ReadInt(d, v)
 }
 
 func encodeIntByStatus(e *codec.Encoder, v *map[Status]int) {
@@ -1252,18 +1541,6 @@ func decodeIntByStatus(d *codec.Decoder, v *map[Status]int) {
 	for key, elem := range codec.ReadMap(d, v, 2) {
 		codec.ReadString(d, key)
 		codec.ReadInt(d, elem)
-	}
-}
-
-func encodeIssueSlice(e *codec.Encoder, v *[]Issue) {
-	for i := range codec.WriteSlice(e, *v) {
-		encodeIssue(e, &(*v)[i])
-	}
-}
-
-func decodeIssueSlice(d *codec.Decoder, v *[]Issue) {
-	for i := range codec.ReadSlice(d, v, 6) {
-		decodeIssue(d, &(*v)[i])
 	}
 }
 
@@ -1299,6 +1576,28 @@ func encodeProject(e *codec.Encoder, v *Project) {
 func decodeProject(d *codec.Decoder, v *Project) {
 	v.ID = d.Int()
 	v.Name = d.String()
+}
+
+func encodeIssue(e *codec.Encoder, v *Issue) {
+	e.Int(v.ID)
+	e.Int(v.ProjectID)
+	e.String(v.Title)
+	e.String(string(v.Status))
+	if e.Present(v.AssigneeID != nil) {
+		e.Int(*v.AssigneeID)
+	}
+	e.Time(v.Created)
+}
+
+func decodeIssue(d *codec.Decoder, v *Issue) {
+	v.ID = d.Int()
+	v.ProjectID = d.Int()
+	v.Title = d.String()
+	codec.ReadString(d, &v.Status)
+	if codec.ReadPointer(d, &v.AssigneeID, 1) {
+		*v.AssigneeID = d.Int()
+	}
+	v.Created = d.Time()
 }
 
 func encodeIssueView(e *codec.Encoder, v *IssueView) {
@@ -1343,18 +1642,6 @@ func _(v *Filter) {
 	})(v)
 }
 
-// If this does not compile, Issue has changed: run cachegen again.
-func _(v *Issue) {
-	_ = (*struct {
-		ID         int64
-		ProjectID  int64
-		Title      string
-		Status     Status
-		AssigneeID *int64
-		Created    time.Time
-	})(v)
-}
-
 // If this does not compile, User has changed: run cachegen again.
 func _(v *User) {
 	_ = (*struct {
@@ -1369,6 +1656,18 @@ func _(v *Project) {
 	_ = (*struct {
 		ID   int64
 		Name string
+	})(v)
+}
+
+// If this does not compile, Issue has changed: run cachegen again.
+func _(v *Issue) {
+	_ = (*struct {
+		ID         int64
+		ProjectID  int64
+		Title      string
+		Status     Status
+		AssigneeID *int64
+		Created    time.Time
 	})(v)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/cachegen/cachegen/generator/gotypes"
 	"github.com/cachegen/cachegen/generator/model"
 	"github.com/cachegen/cachegen/generator/tables"
-	"github.com/cachegen/cachegen/internal/stem"
+	"github.com/cachegen/cachegen/internal/methodkey"
 )
 
 // A Report covers the wrappers of some packages. Its JSON form is public.
@@ -193,7 +193,7 @@ func optional(d time.Duration) string {
 func describeRead(pkg *types.Package, m, owner *model.Method) *Read {
 	entry := owner.Read
 	read := &Read{
-		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Stem: stem.New(entry.Name,
+		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Stem: methodkey.New(entry.Name,
 			entry.Package), Secret: entry.Secret, If: entry.Condition,
 		TTL: optional(entry.TTL), Jitter: strconv.FormatFloat(entry.Jitter*100, 'g', 6, 64) + "%",
 		Stale: optional(entry.Stale), StaleIfError: optional(entry.StaleIfError), Local: optional(entry.Local),

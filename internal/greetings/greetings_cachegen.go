@@ -12,46 +12,71 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m. Entries are tagged language(code).
 func (c *CachedStore) Get(ctx context.Context, code string) (string, error) {
-	return storeGet.Get(ctx, &c.origin, code)
+	call := storeGetCall{code: code}
+	err := storeGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGet = cached.NewRead(cached.ReadSpec[string, string]{
-	Policy: cached.Policy{
-		Name:        "greetings.Store.Get",
-		Package:     "github.com/cachegen/cachegen/internal/greetings",
-		Fingerprint: 0xf356935630dee659,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"language"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, code string) (string, error) {
-		return next.Get(ctx, code)
-	}),
-	Key: func(_ context.Context, key *codec.Key, code string) {
-		key.String(code)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, code string) {
-		tags.Add("language").String(code)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
+var storeGet = cached.NewRead(&cached.Policy{
+	Name:        "greetings.Store.Get",
+	Package:     "github.com/cachegen/cachegen/internal/greetings",
+	Fingerprint: 0xf356935630dee659,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"language"},
 })
+
+// storeGetCall holds the arguments and results of one call.
+type storeGetCall struct {
+	code string
+	ret  string
+}
+
+func (call *storeGetCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Get(ctx, call.code)
+	return err
+}
+
+func (call *storeGetCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.code)
+}
+
+func (call *storeGetCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("language").String(call.code)
+}
+
+func (call *storeGetCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *storeGetCall) Decode(d *codec.Decoder) {
+	*call = storeGetCall{code: call.code}
+	decodeString(d, &call.ret)
+}
 
 // Set calls the origin, then evicts language(code).
 func (c *CachedStore) Set(ctx context.Context, code string, greeting string) error {
@@ -61,18 +86,18 @@ func (c *CachedStore) Set(ctx context.Context, code string, greeting string) err
 			targets.Tag("language").String(code)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Set(ctx, code, greeting)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Set(ctx, code, greeting)
 	})
 }
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictGet(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "greetings.Store.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			storeGet.Evict(targets, code)
+			storeGet.Evict(targets, &storeGetCall{code: code})
 		},
 	})
 }
@@ -80,7 +105,7 @@ func (c *CachedStore) EvictGet(ctx context.Context, code string) error {
 // EvictTagLanguage evicts every entry with this language tag, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictTagLanguage(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "greetings.Store.EvictTagLanguage",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("language").String(code)

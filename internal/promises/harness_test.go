@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -87,7 +88,12 @@ func partitionable(t testing.TB, db *database, options ...runtime.Option) (fleet
 	return f, proxy
 }
 
-func (f fleet) keys(pattern string) []string { return must(f.redis.Keys(ctx, pattern).Result()) }
+// keys leaves out those of the heartbeat.
+func (f fleet) keys(pattern string) []string {
+	return slices.DeleteFunc(must(f.redis.Keys(ctx, pattern).Result()), func(key string) bool {
+		return strings.Contains(key, ":~fleet}") || strings.Contains(key, ":~server:")
+	})
+}
 
 // entryKey finds the key of a method's entry for an id.
 func (f fleet) entryKey(t testing.TB, method, id string) string {
@@ -337,18 +343,27 @@ func (t *tap) see(cmds ...redis.Cmder) (replied func()) {
 	case "hello", "client", "cluster", "command":
 		return func() {} // setting up a connection
 	}
+	var text strings.Builder
+	for _, cmd := range cmds {
+		fmt.Fprintln(&text, cmd.Args()...)
+	}
+	if onlyHeartbeat(text.String()) {
+		return func() {}
+	}
 	t.trips.Add(1)
 	if before := t.before.Load(); before != nil {
-		var text strings.Builder
-		for _, cmd := range cmds {
-			fmt.Fprintln(&text, cmd.Args()...)
-		}
 		(*before)(text.String())
 	}
 	if after := t.after.Load(); after != nil {
 		return *after
 	}
 	return func() {}
+}
+
+// onlyHeartbeat reports whether a round trip has a heartbeat, and no key of a method or a tag.
+func onlyHeartbeat(commands string) bool {
+	return strings.Contains(commands, "}~identity") && !strings.Contains(commands, " "+namespace+":promises.") &&
+		!strings.Contains(commands, "~tag#")
 }
 
 func (t *tap) count(call func()) int64 {

@@ -7,567 +7,863 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
+	"github.com/cachegen/cachegen/runtime/locks"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedRows puts a cache in front of an implementation of Rows, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedRows struct {
-	origin cached.Origin[Rows]
+	next  Rows
+	cache cached.Binding
 }
 
 var _ Rows = (*CachedRows)(nil)
 
 // NewCachedRows returns a wrapper whose origin is next. It does no I/O.
 func NewCachedRows(next Rows, cache *runtime.Cache) *CachedRows {
-	return &CachedRows{origin: cached.NewOrigin(next, cache)}
+	return &CachedRows{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) Get(ctx context.Context, id int64) (*Row, error) {
-	return rowsGet.Get(ctx, &c.origin, id)
+	call := rowsGetCall{id: id}
+	err := rowsGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsGet = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Get",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0xade76cf838aed9fd,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Get(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsGet = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Get",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xade76cf838aed9fd,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsGetCall holds the arguments and results of one call.
+type rowsGetCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsGetCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Get(ctx, call.id)
+	return err
+}
+
+func (call *rowsGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsGetCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsGetCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsGetCall) Decode(d *codec.Decoder) {
+	*call = rowsGetCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Tagged caches its result for 1m, and a missing row for 12s. Entries are
 // tagged row(id).
 func (c *CachedRows) Tagged(ctx context.Context, id int64) (*Row, error) {
-	return rowsTagged.Get(ctx, &c.origin, id)
+	call := rowsTaggedCall{id: id}
+	err := rowsTagged.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsTagged = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Tagged",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0x71b022d1f0da2b8a,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		TagNames:    []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Tagged(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("row").Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsTagged = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Tagged",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x71b022d1f0da2b8a,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	TagNames:    []string{"row"},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsTaggedCall holds the arguments and results of one call.
+type rowsTaggedCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsTaggedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Tagged(ctx, call.id)
+	return err
+}
+
+func (call *rowsTaggedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsTaggedCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("row").Int(call.id)
+}
+
+func (call *rowsTaggedCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsTaggedCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsTaggedCall) Decode(d *codec.Decoder) {
+	*call = rowsTaggedCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // ByEmail caches its result for 1m, and a missing row for 12s. Entries are
 // tagged row(ret.ID).
 func (c *CachedRows) ByEmail(ctx context.Context, email string) (*Row, error) {
-	return rowsByEmail.Get(ctx, &c.origin, email)
+	call := rowsByEmailCall{email: email}
+	err := rowsByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsByEmail = cached.NewRead(cached.ReadSpec[string, *Row]{
-	Policy: cached.Policy{
-		Name:           "promises.Rows.ByEmail",
-		Package:        "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint:    0x688ef432254e7275,
-		TTL:            time.Minute,
-		NullTTL:        12 * time.Second,
-		Jitter:         0.1,
-		ResultTagNames: []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, email string) (*Row, error) {
-		return next.ByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *Row) {
-		if ret != nil {
-			tags.Add("row").Int(ret.ID)
-		}
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsByEmail = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.ByEmail",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x688ef432254e7275,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "row"}},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsByEmailCall holds the arguments and results of one call.
+type rowsByEmailCall struct {
+	email string
+	ret   *Row
+}
+
+func (call *rowsByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).ByEmail(ctx, call.email)
+	return err
+}
+
+func (call *rowsByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *rowsByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("row").Int(call.ret.ID)
+	}
+}
+
+func (call *rowsByEmailCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsByEmailCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsByEmailCall) Decode(d *codec.Decoder) {
+	*call = rowsByEmailCall{email: call.email}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Grouped caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) Grouped(ctx context.Context, id int64) (*Row, error) {
-	return rowsGrouped.Get(ctx, &c.origin, id)
+	call := rowsGroupedCall{id: id}
+	err := rowsGrouped.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsGrouped = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Grouped",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0x4cb24e3d3ba1e407,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		Grouped:     true,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Grouped(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsGrouped = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Grouped",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x4cb24e3d3ba1e407,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Grouped:     true,
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsGroupedCall holds the arguments and results of one call.
+type rowsGroupedCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsGroupedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Grouped(ctx, call.id)
+	return err
+}
+
+func (call *rowsGroupedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsGroupedCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsGroupedCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsGroupedCall) Decode(d *codec.Decoder) {
+	*call = rowsGroupedCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Page caches its result for 1m. Entries are tagged page(first) and
 // row(each(ret).ID).
 func (c *CachedRows) Page(ctx context.Context, first int64) ([]Row, error) {
-	return rowsPage.Get(ctx, &c.origin, first)
+	call := rowsPageCall{first: first}
+	err := rowsPage.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsPage = cached.NewRead(cached.ReadSpec[int64, []Row]{
-	Policy: cached.Policy{
-		Name:           "promises.Rows.Page",
-		Package:        "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint:    0xacb10f607d0fe922,
-		TTL:            time.Minute,
-		NullTTL:        12 * time.Second,
-		Jitter:         0.1,
-		TagNames:       []string{"page"},
-		ResultTagNames: []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, first int64) ([]Row, error) {
-		return next.Page(ctx, first)
-	}),
-	Key: func(_ context.Context, key *codec.Key, first int64) {
-		key.Int(first)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, first int64) {
-		tags.Add("page").Int(first)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret []Row) {
-		for _, item := range ret {
-			tags.Add("row").Int(item.ID)
-		}
-	},
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowSlice,
-	Decode:   decodeRowSlice,
+var rowsPage = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Page",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xacb10f607d0fe922,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	TagNames:    []string{"page"},
+	ResultTags:  []cached.ResultTag{{Name: "row"}},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsPageCall holds the arguments and results of one call.
+type rowsPageCall struct {
+	first int64
+	ret   []Row
+}
+
+func (call *rowsPageCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Page(ctx, call.first)
+	return err
+}
+
+func (call *rowsPageCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.first)
+}
+
+func (call *rowsPageCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("page").Int(call.first)
+}
+
+func (call *rowsPageCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret {
+		tags.Add("row").Int(item.ID)
+	}
+}
+
+func (call *rowsPageCall) Encode(e *codec.Encoder) {
+	encodeRowSlice(e, &call.ret)
+}
+
+func (call *rowsPageCall) Decode(d *codec.Decoder) {
+	*call = rowsPageCall{first: call.first}
+	decodeRowSlice(d, &call.ret)
+}
 
 // Forever caches its result until it is evicted, and a missing row for 1m.
 // Entries are tagged row(id).
 func (c *CachedRows) Forever(ctx context.Context, id int64) (*Row, error) {
-	return rowsForever.Get(ctx, &c.origin, id)
+	call := rowsForeverCall{id: id}
+	err := rowsForever.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsForever = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Forever",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0x71b022d1f0da2b8a,
-		TTL:         cached.Forever,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Forever(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("row").Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsForever = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Forever",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x71b022d1f0da2b8a,
+	TTL:         cached.Forever,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"row"},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsForeverCall holds the arguments and results of one call.
+type rowsForeverCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsForeverCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Forever(ctx, call.id)
+	return err
+}
+
+func (call *rowsForeverCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsForeverCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("row").Int(call.id)
+}
+
+func (call *rowsForeverCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsForeverCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsForeverCall) Decode(d *codec.Decoder) {
+	*call = rowsForeverCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Stale caches its result for 100ms, and a missing row for 1m. An expired entry
 // is served for 1m, while one caller refreshes it.
 func (c *CachedRows) Stale(ctx context.Context, id int64) (*Row, error) {
-	return rowsStale.Get(ctx, &c.origin, id)
+	call := rowsStaleCall{id: id}
+	err := rowsStale.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsStale = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Stale",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0xade76cf838aed9fd,
-		TTL:         100 * time.Millisecond,
-		NullTTL:     time.Minute,
-		Stale:       time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Stale(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsStale = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Stale",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xade76cf838aed9fd,
+	TTL:         100 * time.Millisecond,
+	NullTTL:     time.Minute,
+	Stale:       time.Minute,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsStaleCall holds the arguments and results of one call.
+type rowsStaleCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsStaleCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Stale(ctx, call.id)
+	return err
+}
+
+func (call *rowsStaleCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsStaleCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsStaleCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsStaleCall) Decode(d *codec.Decoder) {
+	*call = rowsStaleCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // StaleByEmail caches its result for 10ms, and a missing row for 2ms. Entries
 // are tagged row(ret.ID). An expired entry is served until it is evicted, while
 // one caller refreshes it.
 func (c *CachedRows) StaleByEmail(ctx context.Context, email string) (*Row, error) {
-	return rowsStaleByEmail.Get(ctx, &c.origin, email)
+	call := rowsStaleByEmailCall{email: email}
+	err := rowsStaleByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsStaleByEmail = cached.NewRead(cached.ReadSpec[string, *Row]{
-	Policy: cached.Policy{
-		Name:           "promises.Rows.StaleByEmail",
-		Package:        "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint:    0x688ef432254e7275,
-		TTL:            10 * time.Millisecond,
-		NullTTL:        2 * time.Millisecond,
-		Stale:          cached.Forever,
-		Jitter:         0.1,
-		ResultTagNames: []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, email string) (*Row, error) {
-		return next.StaleByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *Row) {
-		if ret != nil {
-			tags.Add("row").Int(ret.ID)
-		}
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsStaleByEmail = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.StaleByEmail",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x688ef432254e7275,
+	TTL:         10 * time.Millisecond,
+	NullTTL:     2 * time.Millisecond,
+	Stale:       cached.Forever,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "row"}},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsStaleByEmailCall holds the arguments and results of one call.
+type rowsStaleByEmailCall struct {
+	email string
+	ret   *Row
+}
+
+func (call *rowsStaleByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).StaleByEmail(ctx, call.email)
+	return err
+}
+
+func (call *rowsStaleByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *rowsStaleByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("row").Int(call.ret.ID)
+	}
+}
+
+func (call *rowsStaleByEmailCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsStaleByEmailCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsStaleByEmailCall) Decode(d *codec.Decoder) {
+	*call = rowsStaleByEmailCall{email: call.email}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Forgiving caches its result for 20ms, and a missing row for 4ms. Entries are
 // tagged row(id). If the origin fails, an expired entry is served for 1m.
 func (c *CachedRows) Forgiving(ctx context.Context, id int64) (*Row, error) {
-	return rowsForgiving.Get(ctx, &c.origin, id)
+	call := rowsForgivingCall{id: id}
+	err := rowsForgiving.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsForgiving = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:         "promises.Rows.Forgiving",
-		Package:      "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint:  0x71b022d1f0da2b8a,
-		TTL:          20 * time.Millisecond,
-		NullTTL:      4 * time.Millisecond,
-		StaleIfError: time.Minute,
-		Jitter:       0.1,
-		TagNames:     []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Forgiving(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("row").Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsForgiving = cached.NewRead(&cached.Policy{
+	Name:         "promises.Rows.Forgiving",
+	Package:      "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint:  0x71b022d1f0da2b8a,
+	TTL:          20 * time.Millisecond,
+	NullTTL:      4 * time.Millisecond,
+	StaleIfError: time.Minute,
+	Jitter:       0.1,
+	TagNames:     []string{"row"},
+	NotFound:     func() []error { return []error{ErrMissing} },
 })
+
+// rowsForgivingCall holds the arguments and results of one call.
+type rowsForgivingCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsForgivingCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Forgiving(ctx, call.id)
+	return err
+}
+
+func (call *rowsForgivingCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsForgivingCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("row").Int(call.id)
+}
+
+func (call *rowsForgivingCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsForgivingCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsForgivingCall) Decode(d *codec.Decoder) {
+	*call = rowsForgivingCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Local caches its result for 1m, and a missing row for 12s. This process keeps
 // a copy for 1m.
 func (c *CachedRows) Local(ctx context.Context, id int64) (*Row, error) {
-	return rowsLocal.Get(ctx, &c.origin, id)
+	call := rowsLocalCall{id: id}
+	err := rowsLocal.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsLocal = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Local",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0xade76cf838aed9fd,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Local:       time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Local(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
-	Copy:     copyRowPtr,
+var rowsLocal = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Local",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xade76cf838aed9fd,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsLocalCall holds the arguments and results of one call.
+type rowsLocalCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsLocalCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Local(ctx, call.id)
+	return err
+}
+
+func (call *rowsLocalCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsLocalCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsLocalCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsLocalCall) Decode(d *codec.Decoder) {
+	*call = rowsLocalCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
+
+func (call *rowsLocalCall) CopyResults(from cached.Call) {
+	kept := from.(*rowsLocalCall)
+	copyRowPtr(&call.ret, &kept.ret)
+}
 
 // Brief caches its result for 1m, and a missing row for 12s. Entries are tagged
 // row(ret.ID). This process keeps a copy for 200ms.
 func (c *CachedRows) Brief(ctx context.Context, email string) (*Row, error) {
-	return rowsBrief.Get(ctx, &c.origin, email)
+	call := rowsBriefCall{email: email}
+	err := rowsBrief.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsBrief = cached.NewRead(cached.ReadSpec[string, *Row]{
-	Policy: cached.Policy{
-		Name:           "promises.Rows.Brief",
-		Package:        "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint:    0x688ef432254e7275,
-		TTL:            time.Minute,
-		NullTTL:        12 * time.Second,
-		Local:          200 * time.Millisecond,
-		Jitter:         0.1,
-		ResultTagNames: []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, email string) (*Row, error) {
-		return next.Brief(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *Row) {
-		if ret != nil {
-			tags.Add("row").Int(ret.ID)
-		}
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
-	Copy:     copyRowPtr,
+var rowsBrief = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Brief",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x688ef432254e7275,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Local:       local.For(200 * time.Millisecond),
+	ResultTags:  []cached.ResultTag{{Name: "row"}},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsBriefCall holds the arguments and results of one call.
+type rowsBriefCall struct {
+	email string
+	ret   *Row
+}
+
+func (call *rowsBriefCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Brief(ctx, call.email)
+	return err
+}
+
+func (call *rowsBriefCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *rowsBriefCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("row").Int(call.ret.ID)
+	}
+}
+
+func (call *rowsBriefCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsBriefCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsBriefCall) Decode(d *codec.Decoder) {
+	*call = rowsBriefCall{email: call.email}
+	decodeRowPtr(d, &call.ret)
+}
+
+func (call *rowsBriefCall) CopyResults(from cached.Call) {
+	kept := from.(*rowsBriefCall)
+	copyRowPtr(&call.ret, &kept.ret)
+}
 
 // Screened caches its result for 1m, and a missing row for 12s. Keys that IDs
 // does not list are not looked up.
 func (c *CachedRows) Screened(ctx context.Context, id int64) (*Row, error) {
-	return rowsScreened.Get(ctx, &c.origin, id)
+	call := rowsScreenedCall{id: id}
+	err := rowsScreened.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsScreened = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.Screened",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0xade76cf838aed9fd,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.Screened(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
-	Bloom: &cached.Bloom[int64]{
-		Size:    10000,
-		FPP:     0.03,
-		Rebuild: time.Hour,
-		List: cached.Lister(func(ctx context.Context, next Rows, add func(int64)) error {
-			keys, err := next.IDs(ctx)
-			if err != nil {
-				return err
-			}
-			for _, key := range keys {
-				add(key)
-			}
-			return nil
-		}),
-	},
+var rowsScreened = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.Screened",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xade76cf838aed9fd,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Bloom:       &bloom.Filter{Size: 10000, FPP: 0.03, Period: time.Hour},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsScreenedCall holds the arguments and results of one call.
+type rowsScreenedCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsScreenedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).Screened(ctx, call.id)
+	return err
+}
+
+func (call *rowsScreenedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsScreenedCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsScreenedCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsScreenedCall) Decode(d *codec.Decoder) {
+	*call = rowsScreenedCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
+
+func (call *rowsScreenedCall) List(ctx context.Context, next any, add func(cached.Call)) error {
+	keys, err := next.(Rows).IDs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		*call = rowsScreenedCall{id: key}
+		add(call)
+	}
+	return nil
+}
 
 // ScreenedMillion caches its result for 1m, and a missing row for 12s. Keys
 // that IDs does not list are not looked up.
 func (c *CachedRows) ScreenedMillion(ctx context.Context, id int64) (*Row, error) {
-	return rowsScreenedMillion.Get(ctx, &c.origin, id)
+	call := rowsScreenedMillionCall{id: id}
+	err := rowsScreenedMillion.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsScreenedMillion = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.ScreenedMillion",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0xade76cf838aed9fd,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, id int64) (*Row, error) {
-		return next.ScreenedMillion(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
-	Bloom: &cached.Bloom[int64]{
-		Size:    1000000,
-		FPP:     0.03,
-		Rebuild: time.Hour,
-		List: cached.Lister(func(ctx context.Context, next Rows, add func(int64)) error {
-			keys, err := next.IDs(ctx)
-			if err != nil {
-				return err
-			}
-			for _, key := range keys {
-				add(key)
-			}
-			return nil
-		}),
-	},
+var rowsScreenedMillion = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.ScreenedMillion",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xade76cf838aed9fd,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Bloom:       &bloom.Filter{Size: 1000000, FPP: 0.03, Period: time.Hour},
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsScreenedMillionCall holds the arguments and results of one call.
+type rowsScreenedMillionCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *rowsScreenedMillionCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).ScreenedMillion(ctx, call.id)
+	return err
+}
+
+func (call *rowsScreenedMillionCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *rowsScreenedMillionCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsScreenedMillionCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsScreenedMillionCall) Decode(d *codec.Decoder) {
+	*call = rowsScreenedMillionCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
+
+func (call *rowsScreenedMillionCall) List(ctx context.Context, next any, add func(cached.Call)) error {
+	keys, err := next.(Rows).IDs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		*call = rowsScreenedMillionCall{id: key}
+		add(call)
+	}
+	return nil
+}
 
 // ByToken caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) ByToken(ctx context.Context, token string) (*Row, error) {
-	return rowsByToken.Get(ctx, &c.origin, token)
+	call := rowsByTokenCall{token: token}
+	err := rowsByToken.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var rowsByToken = cached.NewRead(cached.ReadSpec[string, *Row]{
-	Policy: cached.Policy{
-		Name:        "promises.Rows.ByToken",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0xd706488e82894513,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		Secret:      true,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Rows, token string) (*Row, error) {
-		return next.ByToken(ctx, token)
-	}),
-	Key: func(_ context.Context, key *codec.Key, token string) {
-		key.String(token)
-	},
-	IsNil:    func(ret *Row) bool { return ret == nil },
-	NotFound: []error{ErrMissing},
-	Encode:   encodeRowPtr,
-	Decode:   decodeRowPtr,
+var rowsByToken = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.ByToken",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xd706488e82894513,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Secret:      true,
+	NotFound:    func() []error { return []error{ErrMissing} },
 })
+
+// rowsByTokenCall holds the arguments and results of one call.
+type rowsByTokenCall struct {
+	token string
+	ret   *Row
+}
+
+func (call *rowsByTokenCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Rows).ByToken(ctx, call.token)
+	return err
+}
+
+func (call *rowsByTokenCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.token)
+}
+
+func (call *rowsByTokenCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *rowsByTokenCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *rowsByTokenCall) Decode(d *codec.Decoder) {
+	*call = rowsByTokenCall{token: call.token}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedRows) Many(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[int64, *Row, int64]{
-		Name: "promises.Rows.Many",
-		Read: rowsGet,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[rowsGetCall, int64, *Row]{
+		Name:  "promises.Rows.Many",
+		Read:  rowsGet,
+		Parts: func(call *rowsGetCall) (*int64, **Row) { return &call.id, &call.ret },
 	}
 	by := func(ret *Row) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*Row, error) {
-		return c.origin.Next.Many(ctx, ids)
+	load := func(ctx context.Context, _ *rowsGetCall, ids []int64) ([]*Row, error) {
+		return c.next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ByID caches each row for 1m, and a missing row for 12s. Entries are tagged
 // row(ret.ID). The origin is asked only for the ids that are missing.
 func (c *CachedRows) ByID(ctx context.Context, label string, ids ...int64) (map[int64]Row, error) {
-	batch := cached.Batch[rowsByIDArgs, Row, int64]{
-		Name: "promises.Rows.ByID",
-		Read: rowsByID,
-		Args: func(id int64) rowsByIDArgs { return rowsByIDArgs{label: label, ids: id} },
+	batch := cached.Batch[rowsByIDCall, int64, Row]{
+		Name:  "promises.Rows.ByID",
+		Read:  rowsByID,
+		Like:  rowsByIDCall{label: label},
+		Parts: func(call *rowsByIDCall) (*int64, *Row) { return &call.id, &call.ret },
 	}
-	load := func(ctx context.Context, ids []int64) (map[int64]Row, error) {
-		return c.origin.Next.ByID(ctx, label, ids...)
+	load := func(ctx context.Context, like *rowsByIDCall, ids []int64) (map[int64]Row, error) {
+		return c.next.ByID(ctx, like.label, ids...)
 	}
-	return cached.Map(ctx, &c.origin, batch, ids, load)
+	return cached.Map(ctx, &c.cache, batch, ids, load)
 }
 
-type rowsByIDArgs struct {
-	label string
-	ids   int64
-}
-
-var rowsByID = cached.NewRead(cached.ReadSpec[rowsByIDArgs, Row]{
-	Policy: cached.Policy{
-		Name:           "promises.Rows.ByID",
-		Package:        "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint:    0xa8a7269db657cec9,
-		TTL:            time.Minute,
-		NullTTL:        12 * time.Second,
-		Jitter:         0.1,
-		ResultTagNames: []string{"row"},
-	},
-	Key: func(_ context.Context, key *codec.Key, args rowsByIDArgs) {
-		key.String(args.label)
-		key.Int(args.ids)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ rowsByIDArgs, ret Row) {
-		tags.Add("row").Int(ret.ID)
-	},
-	Encode: encodeRow,
-	Decode: decodeRow,
+var rowsByID = cached.NewRead(&cached.Policy{
+	Name:        "promises.Rows.ByID",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0xa8a7269db657cec9,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "row"}},
 })
+
+// rowsByIDCall holds the arguments and results of one call.
+type rowsByIDCall struct {
+	label string
+	id    int64
+	ret   Row
+}
+
+func (call *rowsByIDCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.label)
+	key.Int(call.id)
+}
+
+func (call *rowsByIDCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	tags.Add("row").Int(call.ret.ID)
+}
+
+func (call *rowsByIDCall) Encode(e *codec.Encoder) {
+	encodeRow(e, &call.ret)
+}
+
+func (call *rowsByIDCall) Decode(d *codec.Decoder) {
+	*call = rowsByIDCall{label: call.label, id: call.id}
+	decodeRow(d, &call.ret)
+}
 
 // ManyStale shares the entries of Stale. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRows) ManyStale(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[int64, *Row, int64]{
-		Name: "promises.Rows.ManyStale",
-		Read: rowsStale,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[rowsStaleCall, int64, *Row]{
+		Name:  "promises.Rows.ManyStale",
+		Read:  rowsStale,
+		Parts: func(call *rowsStaleCall) (*int64, **Row) { return &call.id, &call.ret },
 	}
 	by := func(ret *Row) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*Row, error) {
-		return c.origin.Next.ManyStale(ctx, ids)
+	load := func(ctx context.Context, _ *rowsStaleCall, ids []int64) ([]*Row, error) {
+		return c.next.ManyStale(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ManyLocal shares the entries of Local. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRows) ManyLocal(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[int64, *Row, int64]{
-		Name: "promises.Rows.ManyLocal",
-		Read: rowsLocal,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[rowsLocalCall, int64, *Row]{
+		Name:  "promises.Rows.ManyLocal",
+		Read:  rowsLocal,
+		Parts: func(call *rowsLocalCall) (*int64, **Row) { return &call.id, &call.ret },
 	}
 	by := func(ret *Row) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*Row, error) {
-		return c.origin.Next.ManyLocal(ctx, ids)
+	load := func(ctx context.Context, _ *rowsLocalCall, ids []int64) ([]*Row, error) {
+		return c.next.ManyLocal(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // IDs goes straight to the origin.
 func (c *CachedRows) IDs(ctx context.Context) ([]int64, error) {
-	return c.origin.Next.IDs(ctx)
+	return c.next.IDs(ctx)
 }
 
 // Save calls the origin, then evicts Get(r.ID), Stale(r.ID), Local(r.ID),
@@ -578,19 +874,28 @@ func (c *CachedRows) Save(ctx context.Context, r *Row) error {
 		Name: "promises.Rows.Save",
 		Targets: func(targets *cached.Targets) {
 			if r != nil {
-				rowsGet.Evict(targets, r.ID)
-				rowsStale.Evict(targets, r.ID)
-				rowsLocal.Evict(targets, r.ID)
-				rowsScreened.Evict(targets, r.ID)
-				rowsScreenedMillion.Evict(targets, r.ID)
+				rowsGet.Evict(targets, &rowsGetCall{id: r.ID})
+				rowsStale.Evict(targets, &rowsStaleCall{id: r.ID})
+				rowsLocal.Evict(targets, &rowsLocalCall{id: r.ID})
+				rowsScreened.Evict(targets, &rowsScreenedCall{id: r.ID})
+				rowsScreenedMillion.Evict(targets, &rowsScreenedMillionCall{id: r.ID})
 				targets.Tag("row").Int(r.ID)
 				targets.Tag("page").Int(PageOf(r.ID))
+			}
+			if targets.Unknown() {
+				rowsGet.EvictUnknown(targets)
+				rowsStale.EvictUnknown(targets)
+				rowsLocal.EvictUnknown(targets)
+				rowsScreened.EvictUnknown(targets)
+				rowsScreenedMillion.EvictUnknown(targets)
+				targets.UnknownTag("row")
+				targets.UnknownTag("page")
 			}
 			rowsGrouped.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Save(ctx, r)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Save(ctx, r)
 	})
 }
 
@@ -601,18 +906,26 @@ func (c *CachedRows) Put(ctx context.Context, r *Row) error {
 		Name: "promises.Rows.Put",
 		Targets: func(targets *cached.Targets) {
 			if r != nil {
-				rowsGet.Put(targets, &c.origin, r.ID)
-				rowsStale.Evict(targets, r.ID)
-				rowsLocal.Evict(targets, r.ID)
-				rowsScreened.Evict(targets, r.ID)
+				rowsGet.Put(targets, &rowsGetCall{id: r.ID})
+				rowsStale.Evict(targets, &rowsStaleCall{id: r.ID})
+				rowsLocal.Evict(targets, &rowsLocalCall{id: r.ID})
+				rowsScreened.Evict(targets, &rowsScreenedCall{id: r.ID})
 				targets.Tag("row").Int(r.ID)
 				targets.Tag("page").Int(PageOf(r.ID))
+			}
+			if targets.Unknown() {
+				rowsGet.EvictUnknown(targets)
+				rowsStale.EvictUnknown(targets)
+				rowsLocal.EvictUnknown(targets)
+				rowsScreened.EvictUnknown(targets)
+				targets.UnknownTag("row")
+				targets.UnknownTag("page")
 			}
 			rowsGrouped.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Put(ctx, r)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Put(ctx, r)
 	})
 }
 
@@ -622,16 +935,16 @@ func (c *CachedRows) Delete(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name: "promises.Rows.Delete",
 		Targets: func(targets *cached.Targets) {
-			rowsGet.Evict(targets, id)
-			rowsStale.Evict(targets, id)
-			rowsLocal.Evict(targets, id)
-			rowsScreened.Evict(targets, id)
+			rowsGet.Evict(targets, &rowsGetCall{id: id})
+			rowsStale.Evict(targets, &rowsStaleCall{id: id})
+			rowsLocal.Evict(targets, &rowsLocalCall{id: id})
+			rowsScreened.Evict(targets, &rowsScreenedCall{id: id})
 			rowsGrouped.EvictAll(targets)
 			targets.Tag("row").Int(id)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Delete(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Delete(ctx, id)
 	})
 }
 
@@ -641,12 +954,12 @@ func (c *CachedRows) Touch(ctx context.Context, ids []int64) error {
 		Name: "promises.Rows.Touch",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				rowsGet.Evict(targets, id)
+				rowsGet.Evict(targets, &rowsGetCall{id: id})
 			}
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Touch(ctx, ids)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Touch(ctx, ids)
 	})
 }
 
@@ -654,15 +967,15 @@ func (c *CachedRows) Touch(ctx context.Context, ids []int64) error {
 func (c *CachedRows) Locked(ctx context.Context, id int64, work func(context.Context) error) error {
 	write := cached.Write{
 		Name: "promises.Rows.Locked",
-		Locks: func(locks *cached.Locks) {
-			locks.Add("stock", time.Minute).Int(id)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("stock", time.Minute).Int(id)
+		}),
 		Targets: func(targets *cached.Targets) {
-			rowsGet.Evict(targets, id)
+			rowsGet.Evict(targets, &rowsGetCall{id: id})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Locked(ctx, id, work)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Locked(ctx, id, work)
 	})
 }
 
@@ -670,12 +983,12 @@ func (c *CachedRows) Locked(ctx context.Context, id int64, work func(context.Con
 func (c *CachedRows) LockedBriefly(ctx context.Context, id int64, work func(context.Context) error) error {
 	write := cached.Write{
 		Name: "promises.Rows.LockedBriefly",
-		Locks: func(locks *cached.Locks) {
-			locks.Add("stock", 100*time.Millisecond).Int(id)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("stock", 100*time.Millisecond).Int(id)
+		}),
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.LockedBriefly(ctx, id, work)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.LockedBriefly(ctx, id, work)
 	})
 }
 
@@ -683,13 +996,13 @@ func (c *CachedRows) LockedBriefly(ctx context.Context, id int64, work func(cont
 func (c *CachedRows) Transfer(ctx context.Context, from int64, to int64, work func(context.Context) error) error {
 	write := cached.Write{
 		Name: "promises.Rows.Transfer",
-		Locks: func(locks *cached.Locks) {
-			locks.Add("stock", time.Minute).Int(from)
-			locks.Add("stock", time.Minute).Int(to)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("stock", time.Minute).Int(from)
+			set.Add("stock", time.Minute).Int(to)
+		}),
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Transfer(ctx, from, to, work)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Transfer(ctx, from, to, work)
 	})
 }
 
@@ -700,11 +1013,11 @@ func (c *CachedRows) InTx(ctx context.Context, body func(Rows) error) error {
 		Name: "promises.Rows.InTx",
 		Tx:   true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(next Rows) error {
-			return body(&CachedRows{origin: c.origin.Bind(txCtx, next)})
+			return body(&CachedRows{next: next, cache: c.cache.InTx(txCtx, next)})
 		}
-		return c.origin.Next.InTx(txCtx, inTx)
+		return c.next.InTx(txCtx, inTx)
 	})
 }
 
@@ -713,26 +1026,26 @@ func (c *CachedRows) InTx(ctx context.Context, body func(Rows) error) error {
 func (c *CachedRows) LockedTx(ctx context.Context, id int64, body func(Rows) error) error {
 	write := cached.Write{
 		Name: "promises.Rows.LockedTx",
-		Locks: func(locks *cached.Locks) {
-			locks.Add("stock", 5*time.Second).Int(id)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("stock", 5*time.Second).Int(id)
+		}),
 		Tx: true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(next Rows) error {
-			return body(&CachedRows{origin: c.origin.Bind(txCtx, next)})
+			return body(&CachedRows{next: next, cache: c.cache.InTx(txCtx, next)})
 		}
-		return c.origin.Next.LockedTx(txCtx, id, inTx)
+		return c.next.LockedTx(txCtx, id, inTx)
 	})
 }
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedRows) EvictGet(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			rowsGet.Evict(targets, id)
+			rowsGet.Evict(targets, &rowsGetCall{id: id})
 		},
 	})
 }
@@ -740,10 +1053,10 @@ func (c *CachedRows) EvictGet(ctx context.Context, id int64) error {
 // EvictTagged evicts what Tagged has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRows) EvictTagged(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictTagged",
 		Targets: func(targets *cached.Targets) {
-			rowsTagged.Evict(targets, id)
+			rowsTagged.Evict(targets, &rowsTaggedCall{id: id})
 		},
 	})
 }
@@ -751,10 +1064,10 @@ func (c *CachedRows) EvictTagged(ctx context.Context, id int64) error {
 // EvictByEmail evicts what ByEmail has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictByEmail",
 		Targets: func(targets *cached.Targets) {
-			rowsByEmail.Evict(targets, email)
+			rowsByEmail.Evict(targets, &rowsByEmailCall{email: email})
 		},
 	})
 }
@@ -762,10 +1075,10 @@ func (c *CachedRows) EvictByEmail(ctx context.Context, email string) error {
 // EvictGrouped evicts what Grouped has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictGrouped(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictGrouped",
 		Targets: func(targets *cached.Targets) {
-			rowsGrouped.Evict(targets, id)
+			rowsGrouped.Evict(targets, &rowsGroupedCall{id: id})
 		},
 	})
 }
@@ -773,10 +1086,10 @@ func (c *CachedRows) EvictGrouped(ctx context.Context, id int64) error {
 // EvictPage evicts what Page has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedRows) EvictPage(ctx context.Context, first int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictPage",
 		Targets: func(targets *cached.Targets) {
-			rowsPage.Evict(targets, first)
+			rowsPage.Evict(targets, &rowsPageCall{first: first})
 		},
 	})
 }
@@ -784,10 +1097,10 @@ func (c *CachedRows) EvictPage(ctx context.Context, first int64) error {
 // EvictForever evicts what Forever has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictForever(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictForever",
 		Targets: func(targets *cached.Targets) {
-			rowsForever.Evict(targets, id)
+			rowsForever.Evict(targets, &rowsForeverCall{id: id})
 		},
 	})
 }
@@ -795,10 +1108,10 @@ func (c *CachedRows) EvictForever(ctx context.Context, id int64) error {
 // EvictStale evicts what Stale has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRows) EvictStale(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictStale",
 		Targets: func(targets *cached.Targets) {
-			rowsStale.Evict(targets, id)
+			rowsStale.Evict(targets, &rowsStaleCall{id: id})
 		},
 	})
 }
@@ -806,10 +1119,10 @@ func (c *CachedRows) EvictStale(ctx context.Context, id int64) error {
 // EvictStaleByEmail evicts what StaleByEmail has cached for these arguments,
 // after a write that happened elsewhere.
 func (c *CachedRows) EvictStaleByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictStaleByEmail",
 		Targets: func(targets *cached.Targets) {
-			rowsStaleByEmail.Evict(targets, email)
+			rowsStaleByEmail.Evict(targets, &rowsStaleByEmailCall{email: email})
 		},
 	})
 }
@@ -817,10 +1130,10 @@ func (c *CachedRows) EvictStaleByEmail(ctx context.Context, email string) error 
 // EvictForgiving evicts what Forgiving has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictForgiving(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictForgiving",
 		Targets: func(targets *cached.Targets) {
-			rowsForgiving.Evict(targets, id)
+			rowsForgiving.Evict(targets, &rowsForgivingCall{id: id})
 		},
 	})
 }
@@ -828,10 +1141,10 @@ func (c *CachedRows) EvictForgiving(ctx context.Context, id int64) error {
 // EvictLocal evicts what Local has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRows) EvictLocal(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictLocal",
 		Targets: func(targets *cached.Targets) {
-			rowsLocal.Evict(targets, id)
+			rowsLocal.Evict(targets, &rowsLocalCall{id: id})
 		},
 	})
 }
@@ -839,10 +1152,10 @@ func (c *CachedRows) EvictLocal(ctx context.Context, id int64) error {
 // EvictBrief evicts what Brief has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRows) EvictBrief(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictBrief",
 		Targets: func(targets *cached.Targets) {
-			rowsBrief.Evict(targets, email)
+			rowsBrief.Evict(targets, &rowsBriefCall{email: email})
 		},
 	})
 }
@@ -850,10 +1163,10 @@ func (c *CachedRows) EvictBrief(ctx context.Context, email string) error {
 // EvictScreened evicts what Screened has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictScreened(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictScreened",
 		Targets: func(targets *cached.Targets) {
-			rowsScreened.Evict(targets, id)
+			rowsScreened.Evict(targets, &rowsScreenedCall{id: id})
 		},
 	})
 }
@@ -861,10 +1174,10 @@ func (c *CachedRows) EvictScreened(ctx context.Context, id int64) error {
 // EvictScreenedMillion evicts what ScreenedMillion has cached for these
 // arguments, after a write that happened elsewhere.
 func (c *CachedRows) EvictScreenedMillion(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictScreenedMillion",
 		Targets: func(targets *cached.Targets) {
-			rowsScreenedMillion.Evict(targets, id)
+			rowsScreenedMillion.Evict(targets, &rowsScreenedMillionCall{id: id})
 		},
 	})
 }
@@ -872,10 +1185,10 @@ func (c *CachedRows) EvictScreenedMillion(ctx context.Context, id int64) error {
 // EvictByToken evicts what ByToken has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictByToken(ctx context.Context, token string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictByToken",
 		Targets: func(targets *cached.Targets) {
-			rowsByToken.Evict(targets, token)
+			rowsByToken.Evict(targets, &rowsByTokenCall{token: token})
 		},
 	})
 }
@@ -883,11 +1196,11 @@ func (c *CachedRows) EvictByToken(ctx context.Context, token string) error {
 // EvictMany evicts what Many has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedRows) EvictMany(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictMany",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				rowsGet.Evict(targets, id)
+				rowsGet.Evict(targets, &rowsGetCall{id: id})
 			}
 		},
 	})
@@ -896,11 +1209,11 @@ func (c *CachedRows) EvictMany(ctx context.Context, ids []int64) error {
 // EvictByID evicts what ByID has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedRows) EvictByID(ctx context.Context, label string, ids ...int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictByID",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				rowsByID.Evict(targets, rowsByIDArgs{label: label, ids: id})
+				rowsByID.Evict(targets, &rowsByIDCall{label: label, id: id})
 			}
 		},
 	})
@@ -909,11 +1222,11 @@ func (c *CachedRows) EvictByID(ctx context.Context, label string, ids ...int64) 
 // EvictManyStale evicts what ManyStale has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictManyStale(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictManyStale",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				rowsStale.Evict(targets, id)
+				rowsStale.Evict(targets, &rowsStaleCall{id: id})
 			}
 		},
 	})
@@ -922,11 +1235,11 @@ func (c *CachedRows) EvictManyStale(ctx context.Context, ids []int64) error {
 // EvictManyLocal evicts what ManyLocal has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRows) EvictManyLocal(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictManyLocal",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				rowsLocal.Evict(targets, id)
+				rowsLocal.Evict(targets, &rowsLocalCall{id: id})
 			}
 		},
 	})
@@ -935,7 +1248,7 @@ func (c *CachedRows) EvictManyLocal(ctx context.Context, ids []int64) error {
 // EvictTagRow evicts every entry with this row tag, after a write that happened
 // elsewhere.
 func (c *CachedRows) EvictTagRow(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictTagRow",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("row").Int(id)
@@ -946,7 +1259,7 @@ func (c *CachedRows) EvictTagRow(ctx context.Context, id int64) error {
 // EvictTagPage evicts every entry with this page tag, after a write that
 // happened elsewhere.
 func (c *CachedRows) EvictTagPage(ctx context.Context, first int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "promises.Rows.EvictTagPage",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("page").Int(first)
@@ -957,55 +1270,80 @@ func (c *CachedRows) EvictTagPage(ctx context.Context, first int64) error {
 // RebuildBloomScreened builds the Bloom filter of Screened from IDs now, for
 // rows that were added elsewhere.
 func (c *CachedRows) RebuildBloomScreened(ctx context.Context) error {
-	return rowsScreened.RebuildBloom(ctx, &c.origin)
+	return rowsScreened.RebuildBloom(ctx, &c.cache, &rowsScreenedCall{})
 }
 
 // RebuildBloomScreenedMillion builds the Bloom filter of ScreenedMillion from
 // IDs now, for rows that were added elsewhere.
 func (c *CachedRows) RebuildBloomScreenedMillion(ctx context.Context) error {
-	return rowsScreenedMillion.RebuildBloom(ctx, &c.origin)
+	return rowsScreenedMillion.RebuildBloom(ctx, &c.cache, &rowsScreenedMillionCall{})
 }
 
 // CachedTenanted puts a cache in front of an implementation of Tenanted, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedTenanted struct {
-	origin cached.Origin[Tenanted]
+	next  Tenanted
+	cache cached.Binding
 }
 
 var _ Tenanted = (*CachedTenanted)(nil)
 
 // NewCachedTenanted returns a wrapper whose origin is next. It does no I/O.
 func NewCachedTenanted(next Tenanted, cache *runtime.Cache) *CachedTenanted {
-	return &CachedTenanted{origin: cached.NewOrigin(next, cache)}
+	return &CachedTenanted{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Note caches its result for 1m. Entries are tagged note(id).
 func (c *CachedTenanted) Note(ctx context.Context, id int64) (string, error) {
-	return tenantedNote.Get(ctx, &c.origin, id)
+	call := tenantedNoteCall{id: id}
+	err := tenantedNote.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var tenantedNote = cached.NewRead(cached.ReadSpec[int64, string]{
-	Policy: cached.Policy{
-		Name:        "promises.Tenanted.Note",
-		Package:     "github.com/cachegen/cachegen/internal/promises",
-		Fingerprint: 0x88bafe2ecf1d27b3,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"note"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Tenanted, id int64) (string, error) {
-		return next.Note(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("note").Int(id)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
+var tenantedNote = cached.NewRead(&cached.Policy{
+	Name:        "promises.Tenanted.Note",
+	Package:     "github.com/cachegen/cachegen/internal/promises",
+	Fingerprint: 0x88bafe2ecf1d27b3,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"note"},
+	Scope:       tenantOf,
 })
+
+// tenantedNoteCall holds the arguments and results of one call.
+type tenantedNoteCall struct {
+	id  int64
+	ret string
+}
+
+func (call *tenantedNoteCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Tenanted).Note(ctx, call.id)
+	return err
+}
+
+func (call *tenantedNoteCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *tenantedNoteCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("note").Int(call.id)
+}
+
+func (call *tenantedNoteCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *tenantedNoteCall) Decode(d *codec.Decoder) {
+	*call = tenantedNoteCall{id: call.id}
+	decodeString(d, &call.ret)
+}
 
 // SetNote calls the origin, then evicts note(id).
 func (c *CachedTenanted) SetNote(ctx context.Context, id int64, text string) error {
@@ -1016,8 +1354,8 @@ func (c *CachedTenanted) SetNote(ctx context.Context, id int64, text string) err
 			targets.Tag("note").Int(id)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.SetNote(ctx, id, text)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.SetNote(ctx, id, text)
 	})
 }
 
@@ -1026,23 +1364,23 @@ func (c *CachedTenanted) Edit(ctx context.Context, id int64, work func(context.C
 	write := cached.Write{
 		Name:  "promises.Tenanted.Edit",
 		Scope: tenantOf,
-		Locks: func(locks *cached.Locks) {
-			locks.Add("notes", 50*time.Millisecond).Int(id)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("notes", 50*time.Millisecond).Int(id)
+		}),
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Edit(ctx, id, work)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Edit(ctx, id, work)
 	})
 }
 
 // EvictNote evicts what Note has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedTenanted) EvictNote(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "promises.Tenanted.EvictNote",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			tenantedNote.Evict(targets, id)
+			tenantedNote.Evict(targets, &tenantedNoteCall{id: id})
 		},
 	})
 }
@@ -1050,7 +1388,7 @@ func (c *CachedTenanted) EvictNote(ctx context.Context, id int64) error {
 // EvictTagNote evicts every entry with this note tag, after a write that
 // happened elsewhere.
 func (c *CachedTenanted) EvictTagNote(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "promises.Tenanted.EvictTagNote",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {

@@ -3,210 +3,213 @@ package cached
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
-	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// Batch is one call of a batch method, whose ids are of type K.
-type Batch[A, R, K any] struct {
+// Batch is one call of a batch method. Its ids are of type K, and its rows of type R. Each id gets a
+// call of its own, of which *C is the [Call].
+type Batch[C, K, R any] struct {
 	Name string
 	// Read is the getter of of=, or else describes one id's entry.
-	Read *Read[A, R]
-	Args func(id K) A
+	Read *Read
+	// Like has the arguments that are the same for all ids.
+	Like C
+	// Parts points at a call's id and at its result.
+	Parts func(*C) (*K, *R)
+	// NoError is set if the method cannot return an error.
+	NoError bool
+	// Foreground is set if the origin needs an argument that no call has, so that it cannot be asked
+	// after the method has returned.
+	Foreground bool
 }
 
-// Slice is a batch method that returns a slice: the rows that exist, in the order of the ids, each once, or nil for none.
-func Slice[A, R, K any](ctx context.Context, origin AnyOrigin, b Batch[A, R, K], ids []K,
-	by func(R) K, load func(context.Context, []K) ([]R, error),
+// Slice is a batch method that returns a slice: the rows that exist, in the order of the ids, each
+// once, or nil for none.
+func Slice[C, K, R any](ctx context.Context, binding *Binding, b Batch[C, K, R], ids []K,
+	by func(R) K, load func(context.Context, *C, []K) ([]R, error),
 ) ([]R, error) {
-	rows := make([]R, 0, len(ids))
-	cached, err := b.run(ctx, origin, ids, false, func(_ K, row R) { rows = append(rows, row) },
-		func(ctx context.Context, ids []K, found func(K, R)) error {
-			loaded, err := load(ctx, ids)
-			for _, row := range loaded {
-				if err == nil && !b.Read.isNil(row) {
-					found(by(row), row)
-				}
+	var rows []R
+	run := &batchRun[C, K, R]{Batch: b, ids: ids}
+	run.fetch = func(ctx context.Context, like *C, ids []K, found func(K, R)) (any, error) {
+		loaded, err := load(ctx, like, ids)
+		for _, row := range loaded {
+			if err == nil && !b.isNil(row) {
+				found(by(row), row)
 			}
-			return err
-		})
-	if !cached {
-		return load(ctx, ids)
+		}
+		return loaded, err
 	}
-	if err != nil || len(rows) == 0 {
-		return nil, err
+	whole, err := run.run(ctx, binding, func(_ K, row R, isNil, repeats bool) {
+		if rows == nil && !isNil {
+			rows = make([]R, 0, len(ids))
+		}
+		if !isNil && !repeats {
+			rows = append(rows, row)
+		}
+	})
+	switch {
+	case errors.Is(err, errAskOrigin):
+		return load(ctx, &run.Like, ids)
+	case whole != nil:
+		return whole.([]R), err
 	}
-	return rows, nil
+	return rows, err
 }
 
 // Map is a batch method that returns a map.
-func Map[A, R any, K comparable](ctx context.Context, origin AnyOrigin, b Batch[A, R, K], ids []K,
-	load func(context.Context, []K) (map[K]R, error),
+func Map[C any, K comparable, R any](ctx context.Context, binding *Binding, b Batch[C, K, R], ids []K,
+	load func(context.Context, *C, []K) (map[K]R, error),
 ) (map[K]R, error) {
 	rows := make(map[K]R, len(ids))
-	cached, err := b.run(ctx, origin, ids, true, func(id K, row R) { rows[id] = row },
-		func(ctx context.Context, ids []K, found func(K, R)) error {
-			loaded, err := load(ctx, ids)
-			for id, row := range loaded {
-				found(id, row)
-			}
-			return err
-		})
-	if !cached {
-		return load(ctx, ids)
+	run := &batchRun[C, K, R]{Batch: b, ids: ids}
+	run.fetch = func(ctx context.Context, like *C, ids []K, found func(K, R)) (any, error) {
+		loaded, err := load(ctx, like, ids)
+		for id, row := range loaded {
+			found(id, row)
+		}
+		return loaded, err
 	}
-	if err != nil {
+	whole, err := run.run(ctx, binding, func(id K, row R, _, _ bool) { rows[id] = row })
+	switch {
+	case errors.Is(err, errAskOrigin):
+		return load(ctx, &run.Like, ids)
+	case whole != nil:
+		return whole.(map[K]R), err
+	case err != nil:
 		return nil, err
 	}
 	return rows, nil
 }
 
-// fetch calls a batch's origin and reports each row with its id.
-type fetch[R, K any] func(ctx context.Context, ids []K, found func(K, R)) error
-
-// slot is where an id's answer is: in the local tier, or else at an item.
-type slot[R any] struct {
-	kept    *answer[R]
-	copied  R // of kept's value
-	item    int
-	repeats bool // an earlier id has the same key
+func (b *Batch[C, K, R]) isNil(row R) bool {
+	var call C
+	_, ret := b.Parts(&call)
+	*ret = row
+	return isNil(asCall(&call))
 }
 
-// run emits the rows that exist. It reports false if the caller must put the whole call to the origin instead.
-func (b Batch[A, R, K]) run(ctx context.Context, origin AnyOrigin, ids []K, isMap bool, emit func(K, R), fetch fetch[R, K]) (bool, error) {
-	r := b.Read
-	scope, err := resolve(ctx, r.spec.Policy.Scope)
-	if err != nil || len(ids) == 0 {
-		return true, err
+func asCall[C any](call *C) Call { return any(call).(Call) }
+
+// errAskOrigin says that the whole call must be put to the origin instead.
+var errAskOrigin = errors.New("cachegen: the batch skips the cache")
+
+// batchRun is a batch on its way through the cache.
+type batchRun[C, K, R any] struct {
+	Batch[C, K, R]
+	ids []K
+	// fetch calls the origin, reports each row with its id, and returns the origin's result.
+	fetch func(ctx context.Context, like *C, ids []K, found func(K, R)) (whole any, err error)
+	// In shadow mode the origin gets the caller's own ids, and the caller its own result and error.
+	shadow   bool
+	whole    any
+	wholeErr error
+}
+
+// run emits the rows that the origin has listed, or else returns the origin's whole result.
+func (b *batchRun[C, K, R]) run(ctx context.Context, binding *Binding, emit func(id K, row R, isNil, repeats bool)) (whole any, err error) {
+	if binding.cache == nil {
+		return nil, errAskOrigin
 	}
-	c := r.calls.Get().(*call[A, R])
-	defer c.recycle()
-	if !c.begin(ctx, origin, b.Name, scope) {
-		c.request.Count(ctx, observe.Bypass, len(ids))
-		return false, nil
+	scope, err := resolve(ctx, b.Read.policy.Scope)
+	if err != nil {
+		return nil, err
 	}
-	loader := &batchSource[A, R, K]{Batch: b, fetch: fetch, space: c.cache.Space(), scope: scope, ids: make([]K, 0, len(ids))}
-	c.batch = loader
-	slots := make([]slot[R], len(ids))
-	if c.firstWith == nil {
-		c.firstWith = make(map[string]int, len(ids))
+	q := newRequest(b.Read, binding, scope, true)
+	defer q.recycle()
+	q.batch, q.Foreground = b, b.Foreground
+
+	calls, entries := make([]C, len(b.ids)), make([]batchEntry, len(b.ids))
+	for n, id := range b.ids {
+		calls[n] = b.Like
+		slot, _ := b.Parts(&calls[n])
+		*slot = id
+		entries[n].call = asCall(&calls[n])
 	}
-	for n, id := range ids {
-		args := b.Args(id)
-		if !c.allowed(ctx, args) {
-			c.request.Count(ctx, observe.Bypass, len(ids))
-			return false, nil
+	if !q.addBatch(ctx, b.Name, asCall(&b.Like), entries) {
+		return nil, errAskOrigin
+	}
+	b.shadow = q.InShadow()
+
+	err = q.Run(ctx)
+	switch {
+	case b.shadow && b.whole != nil:
+		return b.whole, b.wholeErr
+	case errors.Is(err, engine.ErrIrregular):
+		q.Count(ctx, observe.Uncacheable, 1)
+		return nil, errAskOrigin
+	case b.shadow || err != nil && b.NoError:
+		return nil, errAskOrigin
+	case err != nil:
+		return nil, err
+	}
+	for n, e := range entries {
+		if a := q.answerOf(entries[e.first]); a != nil {
+			_, row := b.Parts(&calls[e.first])
+			emit(b.ids[n], *row, a.kind != entry.Value, e.first != n)
 		}
-		key, ok := c.entryKey(ctx, args)
-		if first, seen := c.firstWith[string(key)]; ok && seen {
-			slots[n] = slots[first]
-			slots[n].repeats = true
+	}
+	return nil, nil
+}
+
+// batchEntry is where one id's answer is: in the local tier, or else at an item.
+type batchEntry struct {
+	call Call
+	// first is the position of the first id that has the same key.
+	first int
+	kept  *answer
+	item  int
+}
+
+// addBatch adds an item for each distinct id that the local tier lacks. It reports false if the call
+// must skip the cache.
+func (q *request) addBatch(ctx context.Context, name string, like Call, entries []batchEntry) bool {
+	reason := q.begin(ctx, name, like)
+	for _, e := range entries {
+		if reason == observe.NoReason && !allowed(ctx, e.call) {
+			reason = observe.Condition
+		}
+	}
+	if reason != observe.NoReason {
+		q.CountBypass(ctx, reason, len(entries))
+		return false
+	}
+
+	firstWith := make(map[string]int, len(entries))
+	for n := range entries {
+		e := &entries[n]
+		key, ok := q.entryKey(ctx, e.call)
+		if first, seen := firstWith[string(key)]; ok && seen {
+			e.first = first
 			continue
 		}
 		text := string(key)
-		c.firstWith[text], slots[n].item = n, len(loader.ids)
+		firstWith[text], e.first, e.item = n, n, len(q.answers)
 		if ok {
-			if slots[n].kept, slots[n].copied = c.keptLocally(ctx, key); slots[n].kept != nil {
-				continue
-			}
+			e.kept = q.keptLocally(ctx, key, e.call)
 		}
-		if !ok || !c.add(ctx, text, args) {
-			c.request.Count(ctx, observe.Uncacheable, 1)
-			return false, nil
-		}
-		loader.ids = append(loader.ids, id)
-	}
-
-	// The origin's closure holds the caller's own arguments, which a refresh may use only if they cannot change.
-	if err := c.request.Run(ctx, engine.Mode{Batch: true, Foreground: r.spec.CopyArgs != nil}); errors.Is(err, engine.ErrIrregular) {
-		c.request.Count(ctx, observe.Uncacheable, 1)
-		return false, nil
-	} else if err != nil {
-		return !r.spec.Policy.NoError, err
-	}
-	for n, s := range slots {
-		a := s.kept
-		if a == nil {
-			if a = &c.answers[s.item]; c.request.Refused(s.item) {
-				continue
-			}
-		}
-		// A map may hold nil for an id, which is an Absent entry that is not omitted.
-		if listed := a.kind == entry.Value || isMap && a.kind == entry.Absent && !a.omitted; !listed || s.repeats && !isMap {
-			continue
-		}
-		if s.kept != nil {
-			emit(ids[n], s.copied)
-		} else {
-			emit(ids[n], a.value)
+		if e.kept == nil && (!ok || !q.add(ctx, text, e.call)) {
+			q.Count(ctx, observe.Uncacheable, 1)
+			return false
 		}
 	}
-	return true, nil
+	return true
 }
 
-// batchLoader hides a batch's id type from its call.
-type batchLoader[R any] interface {
-	load(ctx context.Context, items []int, answers []answer[R]) error
-	fork(items []int) batchLoader[R]
-}
-
-type batchSource[A, R, K any] struct {
-	Batch[A, R, K]
-	fetch fetch[R, K]
-	space keys.Space
-	scope keys.Scope
-	ids   []K // by item
-}
-
-func (s *batchSource[A, R, K]) idsOf(items []int) []K {
-	ids := make([]K, len(items))
-	for n, item := range items {
-		ids[n] = s.ids[item]
-	}
-	return ids
-}
-
-func (s *batchSource[A, R, K]) fork(items []int) batchLoader[R] {
-	fork := *s
-	fork.ids = s.idsOf(items)
-	return &fork
-}
-
-// load matches rows to ids by their keys. A row that nobody asked for (under a case-insensitive collation, say), two rows for one id, or a
-// not-found for part of the ids would each make the pieced-together result differ from the origin's.
-func (s *batchSource[A, R, K]) load(ctx context.Context, items []int, answers []answer[R]) error {
-	slices.Sort(items)
-	var scratch keyScratch
-	keyOf := func(id K) []byte {
-		key, _ := s.Read.entryKey(ctx, &scratch, s.space, s.scope, s.Args(id))
-		return key
-	}
-	unanswered := make(map[string]int, len(items))
-	for _, item := range items {
-		unanswered[string(keyOf(s.ids[item]))] = item
-		answers[item] = answer[R]{kind: entry.Absent, omitted: true, loaded: true}
-	}
-
-	irregular := false
-	err := s.fetch(ctx, s.idsOf(items), func(id K, row R) {
-		key := keyOf(id)
-		item, asked := unanswered[string(key)]
-		if irregular = irregular || !asked; irregular {
-			return
+// answerOf returns nil for an id that the origin does not list. A map may hold nil for an id, which
+// is an Absent entry that is not omitted.
+func (q *request) answerOf(e batchEntry) *answer {
+	a := e.kept
+	if a == nil {
+		if q.Items[e.item].Refused {
+			return nil
 		}
-		delete(unanswered, string(key))
-		if answers[item] = (answer[R]{value: row, loaded: true}); s.Read.isNil(row) {
-			answers[item].kind = entry.Absent
-		}
-	})
-	if err == nil && irregular || err != nil && s.Read.classify(err).matches != 0 {
-		return engine.ErrIrregular
+		a = &q.answers[e.item]
 	}
-	return err
+	if a.kind == entry.Null || a.omitted {
+		return nil
+	}
+	return a
 }
-
-func (r *Read[A, R]) isNil(row R) bool { return r.spec.IsNil != nil && r.spec.IsNil(row) }

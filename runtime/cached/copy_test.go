@@ -9,34 +9,38 @@ import (
 	"github.com/cachegen/cachegen/internal/redistest"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 )
 
+// blobCall is the call of a read whose result has a codec.
+type blobCall struct {
+	failure error
+	copied  bool
+	ret     []byte
+}
+
+func (c *blobCall) Load(context.Context, any) error { c.ret = []byte("row"); return nil }
+func (c *blobCall) Key(context.Context, *codec.Key) {}
+func (c *blobCall) Encode(e *codec.Encoder)         { e.String(string(c.ret)) }
+func (c *blobCall) Decode(d *codec.Decoder)         { c.ret = []byte(d.String()) }
+
+func (c *blobCall) CopyResults(from cached.Call) {
+	c.ret, c.copied = from.(*blobCall).ret, true
+	encode := func(v []byte) ([]byte, error) { return v, c.failure }
+	codec.CloneWith(&c.ret, encode, func(data []byte) ([]byte, error) { return data, nil })
+}
+
 func TestCallersOwnTheirCopiesWhenACodecFails(t *testing.T) {
-	var failure error
-	copies := 0
-	read := cached.NewRead(cached.ReadSpec[struct{}, []byte]{
-		Policy: cached.Policy{Name: "pkg.Repo.Blob", TTL: time.Minute, Local: time.Minute},
-		Load:   func(context.Context, cached.AnyOrigin, struct{}) ([]byte, error) { return []byte("row"), nil },
-		Encode: func(e *codec.Encoder, v *[]byte) { e.String(string(*v)) },
-		Decode: func(d *codec.Decoder, v *[]byte) { *v = []byte(d.String()) },
-		Copy: func(dst, src *[]byte) {
-			*dst, copies = *src, copies+1
-			codec.CloneWith(dst, func(v []byte) ([]byte, error) { return v, failure }, func(data []byte) ([]byte, error) { return data, nil })
-		},
-	})
-	origin := cached.NewOrigin(struct{}{}, newCache(t, redistest.Addr(t)))
-	readAndSpoil := func() bool {
-		got, err := read.Get(t.Context(), &origin, struct{}{})
-		if string(got) != "row" || err != nil {
-			t.Fatalf("got %q, %v", got, err)
-		}
-		clear(got)
-		return copies >= 3
-	}
-	redistest.Eventually(t, 10*time.Second, "local copies", readAndSpoil)
-	for _, failure = range []error{errors.New("no"), nil} {
-		for range 3 {
-			readAndSpoil()
-		}
+	read := cached.NewRead(&cached.Policy{Name: "pkg.Repo.Blob", TTL: time.Minute, Local: local.For(time.Minute)})
+	binding := cached.Bind(struct{}{}, newCache(t, redistest.Addr(t)))
+	for _, failure := range []error{nil, errors.New("no"), errors.New("no"), nil} {
+		redistest.Eventually(t, 10*time.Second, "a local copy", func() bool {
+			call := &blobCall{failure: failure}
+			if err := read.Get(t.Context(), &binding, call); string(call.ret) != "row" || err != nil {
+				t.Fatalf("got %q, %v", call.ret, err)
+			}
+			clear(call.ret)
+			return call.copied
+		})
 	}
 }

@@ -22,8 +22,8 @@ type notFound struct {
 const maxSentinels = 63
 
 // classify returns the zero value for an error that is no not-found.
-func (r *Read[A, R]) classify(err error) (nf notFound) {
-	if r.spec.IsNotFound != nil && r.spec.IsNotFound(err) {
+func (r *Read) classify(err error) (nf notFound) {
+	if r.policy.IsNotFound != nil && r.policy.IsNotFound(err) {
 		nf.matches = 1
 	}
 	for n, sentinel := range r.sentinels() {
@@ -45,28 +45,34 @@ func identical(err, sentinel error) bool {
 	return reflect.ValueOf(err).Comparable() && err == sentinel //nolint:errorlint // identity is the question
 }
 
-func (r *Read[A, R]) sentinels() []error {
-	return r.spec.NotFound[:min(len(r.spec.NotFound), maxSentinels)]
+func (r *Read) sentinels() []error {
+	if r.policy.NotFound == nil {
+		return nil
+	}
+	all := r.policy.NotFound()
+	return all[:min(len(all), maxSentinels)]
 }
 
-func (r *Read[A, R]) canRebuild(nf notFound) bool {
-	if r.spec.Rebuild != nil && !nf.bare {
+// canRebuild reports whether this process has the errors that a null entry stands for.
+func (r *Read) canRebuild(call Call, nf notFound) bool {
+	if _, ok := call.(rebuilder); nf.matches == 0 || ok && !nf.bare {
 		return true
 	}
-	return nf.matches>>len(r.sentinels()) == 0
+	sentinels := r.sentinels()
+	return nf.matches>>len(sentinels) == 0 && sentinels[bits.TrailingZeros64(nf.matches)] != nil
 }
 
 // errorOf makes the origin's error again.
-func (r *Read[A, R]) errorOf(ctx context.Context, args A, nf notFound) error {
+func (r *Read) errorOf(ctx context.Context, call Call, nf notFound) error {
 	if nf.matches == 0 {
 		return nil
 	}
 	if nf.bare {
-		return r.spec.NotFound[bits.TrailingZeros64(nf.matches)]
+		return r.sentinels()[bits.TrailingZeros64(nf.matches)]
 	}
 	err := &cachedError{message: nf.message}
-	if r.spec.Rebuild != nil {
-		if rebuilt := r.spec.Rebuild(ctx, args); rebuilt != nil {
+	if rebuilder, ok := call.(rebuilder); ok {
+		if rebuilt := rebuilder.Rebuild(ctx); rebuilt != nil {
 			if rebuilt.Error() == nf.message {
 				return rebuilt
 			}
@@ -81,15 +87,20 @@ func (r *Read[A, R]) errorOf(ctx context.Context, args A, nf notFound) error {
 	return err
 }
 
-// missing is the error for a key that the Bloom filter refused. Without notfound=, the nil result says it.
-func (r *Read[A, R]) missing(ctx context.Context, args A) error {
-	switch {
-	case r.spec.Rebuild != nil:
-		return r.spec.Rebuild(ctx, args)
-	case len(r.spec.NotFound) > 0:
-		return r.spec.NotFound[0]
+// refusal answers a call that the Bloom filter refused. Without notfound=, the nil result says it.
+func (r *Read) refusal(ctx context.Context, b *Binding, call Call) error {
+	var err error
+	if rebuilder, ok := call.(rebuilder); ok {
+		err = rebuilder.Rebuild(ctx)
+	} else if sentinels := r.sentinels(); sentinels != nil {
+		err = sentinels[0]
+	} else {
+		return nil
 	}
-	return nil
+	if err == nil { // there is no error to say it with, so the origin must
+		return call.(getter).Load(ctx, b.next)
+	}
+	return err
 }
 
 // cachedError stands for an error that wrapped a not-found.

@@ -10,28 +10,75 @@ import (
 
 	"github.com/cachegen/cachegen/internal/redistest"
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 )
 
-// These tests write their specs by hand, to stand for several builds of one method.
+// These tests write by hand what the generator would, to stand for several builds of one method.
 
-type (
-	origin = func(id int64) (string, error)
-	spec   = cached.ReadSpec[int64, string]
-)
-
-func newRead(change func(*spec)) *cached.Read[int64, string] {
-	s := spec{
-		Policy: cached.Policy{Name: "pkg.Repo.Get", TTL: time.Minute, NullTTL: time.Minute},
-		Load:   cached.Loader(func(_ context.Context, next origin, id int64) (string, error) { return next(id) }),
-		Key:    func(_ context.Context, key *codec.Key, id int64) { key.Int(id) },
-		Encode: func(e *codec.Encoder, s *string) { e.String(*s) },
-		Decode: func(d *codec.Decoder, s *string) { *s = d.String() },
-	}
-	change(&s)
-	return cached.NewRead(s)
+// origin answers by id, and lists the ids that exist.
+type origin struct {
+	get func(id int64) (string, error)
+	ids map[int64]bool
 }
+
+type getCall struct {
+	id  int64
+	ret string
+}
+
+func (c *getCall) Load(_ context.Context, next any) (err error) {
+	c.ret, err = next.(origin).get(c.id)
+	return err
+}
+
+func (c *getCall) Key(_ context.Context, key *codec.Key) { key.Int(c.id) }
+func (c *getCall) Encode(e *codec.Encoder)               { e.String(c.ret) }
+func (c *getCall) Decode(d *codec.Decoder)               { c.ret = d.String() }
+
+func (c *getCall) List(_ context.Context, next any, add func(cached.Call)) error {
+	for id := range next.(origin).ids {
+		add(&getCall{id: id})
+	}
+	return nil
+}
+
+// rebuiltCall is that of a read with rebuild=.
+type rebuiltCall struct{ getCall }
+
+func (c *rebuiltCall) Rebuild(context.Context) error { return &missingError{c.id} }
+
+// wrapper is one build's side of the method.
+type wrapper struct {
+	read    *cached.Read
+	binding cached.Binding
+	policy  cached.Policy
+}
+
+func newWrapper(next origin, cache *runtime.Cache, change func(*cached.Policy)) *wrapper {
+	w := &wrapper{binding: cached.Bind(next, cache)}
+	w.policy = cached.Policy{Name: "pkg.Repo.Get", TTL: time.Minute, NullTTL: time.Minute}
+	change(&w.policy)
+	w.read = cached.NewRead(&w.policy)
+	return w
+}
+
+func (w *wrapper) get(ctx context.Context, id int64) (string, error) {
+	rebuilt := &rebuiltCall{getCall{id: id}}
+	var call cached.Call = &rebuilt.getCall
+	if w.policy.IsNotFound != nil {
+		call = rebuilt
+	}
+	err := w.read.Get(ctx, &w.binding, call)
+	return rebuilt.ret, err
+}
+
+func (w *wrapper) evict(ctx context.Context, id int64) error {
+	return w.binding.Evict(ctx, cached.Write{Targets: func(t *cached.Targets) { w.read.Evict(t, &getCall{id: id}) }})
+}
+
+func notFound(sentinels ...error) func() []error { return func() []error { return sentinels } }
 
 func newCache(t *testing.T, addr string) *runtime.Cache {
 	cache, err := runtime.New(redistest.Connect(t, addr), "t", runtime.WithTimeout(10*time.Second))
@@ -44,33 +91,27 @@ func newCache(t *testing.T, addr string) *runtime.Cache {
 
 func TestBuildsWithDifferentResultsShareARedis(t *testing.T) {
 	addr, row := redistest.Addr(t), "first"
-	type build struct {
-		read   *cached.Read[int64, string]
-		origin cached.Origin[origin]
-	}
-	builds := make(map[string]build)
+	builds := make(map[string]*wrapper)
 	// The fingerprints differ only in the half that is not stored.
 	for name, fingerprint := range map[string]uint64{"old": 1, "new": 2} {
-		builds[name] = build{
-			newRead(func(s *spec) { s.Policy.Fingerprint = fingerprint }),
-			cached.NewOrigin(func(int64) (string, error) { return name + " " + row, nil }, newCache(t, addr)),
-		}
+		next := origin{get: func(int64) (string, error) { return name + " " + row, nil }}
+		builds[name] = newWrapper(next, newCache(t, addr), func(p *cached.Policy) { p.Fingerprint = fingerprint })
 	}
 	for _, step := range [][2]string{{"old", "new"}, {"new", "old"}, {"old", "old"}, {"new", "new"}} {
 		reader, writer := builds[step[0]], builds[step[1]]
 		for range 2 {
-			if got, err := reader.read.Get(t.Context(), &reader.origin, 1); err != nil || got != step[0]+" "+row {
+			if got, err := reader.get(t.Context(), 1); err != nil || got != step[0]+" "+row {
 				t.Fatalf("the %s build read %q, %v, for the row %q", step[0], got, err, row)
 			}
 			row += "!"
-			if err := writer.origin.Evict(t.Context(), cached.Write{Targets: func(t *cached.Targets) { writer.read.Evict(t, 1) }}); err != nil {
+			if err := writer.evict(t.Context(), 1); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if _, err := reader.read.Get(t.Context(), &reader.origin, 1); err != nil {
+		if _, err := reader.get(t.Context(), 1); err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := writer.read.Get(t.Context(), &writer.origin, 1); got != step[1]+" "+row {
+		if got, _ := writer.get(t.Context(), 1); got != step[1]+" "+row {
 			t.Fatalf("the %s build read %q", step[1], got)
 		}
 	}
@@ -78,32 +119,28 @@ func TestBuildsWithDifferentResultsShareARedis(t *testing.T) {
 
 func TestFilterSurvivesADeployThatChangesItsSize(t *testing.T) {
 	rows := map[int64]bool{1: true}
-	next := cached.NewOrigin(func(id int64) (string, error) {
+	next := origin{ids: rows, get: func(id int64) (string, error) {
 		if !rows[id] {
 			t.Errorf("the missing id %d was admitted", id)
 		}
 		return "", nil
-	}, newCache(t, redistest.Addr(t)))
-	var builds []*cached.Read[int64, string]
+	}}
+	cache := newCache(t, redistest.Addr(t))
+	var builds []*wrapper
 	for _, size := range []int{1000, 50_000} {
-		builds = append(builds, newRead(func(s *spec) {
-			s.NotFound = []error{fs.ErrNotExist}
-			s.Bloom = &cached.Bloom[int64]{Size: size, FPP: 0.01, Rebuild: time.Hour, List: func(_ context.Context, _ cached.AnyOrigin, add func(int64)) error {
-				for id := range rows {
-					add(id)
-				}
-				return nil
-			}}
+		builds = append(builds, newWrapper(next, cache, func(p *cached.Policy) {
+			p.NotFound = notFound(fs.ErrNotExist)
+			p.Bloom = &bloom.Filter{Size: size, FPP: 0.01, Period: time.Hour}
 		}))
 	}
 	for i, builder := range builds {
 		other, id := builds[1-i], int64(10+i)
-		err := builder.RebuildBloom(t.Context(), &next)
+		err := builder.read.RebuildBloom(t.Context(), &builder.binding, &getCall{})
 		rows[id] = true
-		err = errors.Join(err, next.Evict(t.Context(), cached.Write{Targets: func(t *cached.Targets) { other.Evict(t, id) }}))
-		_, written := builder.Get(t.Context(), &next, id)
-		_, listed := other.Get(t.Context(), &next, 1)
-		_, missing := other.Get(t.Context(), &next, 99)
+		err = errors.Join(err, other.evict(t.Context(), id))
+		_, written := builder.get(t.Context(), id)
+		_, listed := other.get(t.Context(), 1)
+		_, missing := other.get(t.Context(), 99)
 		if err := errors.Join(err, written, listed); err != nil || !errors.Is(missing, fs.ErrNotExist) {
 			t.Errorf("with the filter of build %d: %v; for a missing id: %v", i, err, missing)
 		}
@@ -121,13 +158,12 @@ func (u uncomparable) Error() string   { return "several" }
 func (u uncomparable) Unwrap() []error { return u }
 
 func TestCachedNotFoundIsLikeTheOrigins(t *testing.T) {
-	sentinels := func(s *spec) { s.NotFound = []error{fs.ErrNotExist, fs.ErrInvalid} }
-	predicate := func(s *spec) {
-		s.IsNotFound = func(err error) bool { _, ok := errors.AsType[*missingError](err); return ok }
-		s.Rebuild = func(_ context.Context, id int64) error { return &missingError{id} }
+	sentinels := func(p *cached.Policy) { p.NotFound = notFound(fs.ErrNotExist, fs.ErrInvalid) }
+	predicate := func(p *cached.Policy) {
+		p.IsNotFound = func(err error) bool { _, ok := errors.AsType[*missingError](err); return ok }
 	}
 	for name, c := range map[string]struct {
-		change func(*spec)
+		change func(*cached.Policy)
 		err    error
 		loads  int
 	}{
@@ -135,20 +171,21 @@ func TestCachedNotFoundIsLikeTheOrigins(t *testing.T) {
 		"wrapped":           {sentinels, fmt.Errorf("user 7: %w", fs.ErrNotExist), 1},
 		"both sentinels":    {sentinels, uncomparable{fs.ErrNotExist, fs.ErrInvalid}, 1},
 		"another error":     {sentinels, fs.ErrPermission, 2},
-		"nullttl=0":         {func(s *spec) { sentinels(s); s.Policy.NullTTL = 0 }, fs.ErrInvalid, 2},
+		"nullttl=0":         {func(p *cached.Policy) { sentinels(p); p.NullTTL = 0 }, fs.ErrInvalid, 2},
 		"predicate":         {predicate, &missingError{7}, 1},
 		"wrapped predicate": {predicate, fmt.Errorf("query: %w", &missingError{7}), 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			loads, read := 0, newRead(c.change)
-			next := cached.NewOrigin(func(int64) (string, error) { loads++; return "a default", c.err }, newCache(t, redistest.Addr(t)))
+			loads := 0
+			next := origin{get: func(int64) (string, error) { loads++; return "a default", c.err }}
+			w := newWrapper(next, newCache(t, redistest.Addr(t)), c.change)
 			describe := func(value string, err error) string {
 				missing, _ := errors.AsType[*missingError](err)
 				return fmt.Sprintln(value, err, errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrInvalid), missing,
 					err == fs.ErrInvalid) //nolint:errorlint // == must hold where it did for the origin's
 			}
 			for range 2 {
-				if got, want := describe(read.Get(t.Context(), &next, 7)), describe("a default", c.err); got != want {
+				if got, want := describe(w.get(t.Context(), 7)), describe("a default", c.err); got != want {
 					t.Errorf("got %s, want %s", got, want)
 				}
 			}
@@ -160,11 +197,11 @@ func TestCachedNotFoundIsLikeTheOrigins(t *testing.T) {
 }
 
 func TestMethodWithoutAnErrorIsAnsweredDespiteItsContext(t *testing.T) {
-	read := newRead(func(s *spec) { s.Policy.NoError = true })
-	next := cached.NewOrigin(func(int64) (string, error) { return "row", nil }, newCache(t, redistest.Addr(t)))
+	next := origin{get: func(int64) (string, error) { return "row", nil }}
+	w := newWrapper(next, newCache(t, redistest.Addr(t)), func(p *cached.Policy) { p.NoError = true })
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got, _ := read.Get(cancelled, &next, 1); got != "row" {
+	if got, _ := w.get(cancelled, 1); got != "row" {
 		t.Errorf("got %q", got)
 	}
 }

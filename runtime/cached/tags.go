@@ -1,74 +1,60 @@
 package cached
 
 import (
-	"sync"
-
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 )
 
-// named is a tag or lock whose arguments generated code is still writing.
-type named struct {
-	name string
-	args codec.Key
-}
-
-func (n *named) open(name string) *codec.Key {
-	n.name = name
-	n.args.Reset()
-	return &n.args
-}
-
-// close returns the name, or "" if none is open.
-func (n *named) close() (name string, args []byte, err error) {
-	name, n.name = n.name, ""
-	if name == "" {
-		return "", nil, nil
-	}
-	return name, n.args.Bytes(), n.args.Err()
-}
-
-// Tags collects the tags of an entry.
+// Tags collects the keys of tags. Generated code starts each with Add, and then writes its arguments.
 type Tags struct {
-	current named
-	space   keys.Space
-	scope   keys.Scope
-	keys    []string
-	failed  bool
+	space  keys.Space
+	scope  keys.Scope
+	keys   []string
+	failed bool
+
+	// The tag whose arguments are being written, if name is set.
+	name     string
+	unscoped bool
+	args     codec.Key
 }
 
-// Add starts a tag. Its arguments go to the returned key, before the next Add.
+// Add starts a tag. Its arguments go to the returned key, before the next tag.
 func (t *Tags) Add(name string) *codec.Key {
 	t.flush()
-	return t.current.open(name)
+	t.name, t.unscoped = name, false
+	t.args.Reset()
+	return &t.args
+}
+
+// AddUnscoped is Add for a tag that crosses scopes.
+func (t *Tags) AddUnscoped(name string) *codec.Key {
+	key := t.Add(name)
+	t.unscoped = true
+	return key
 }
 
 func (t *Tags) begin(space keys.Space, scope keys.Scope, appendTo []string) {
-	t.current.name, t.space, t.scope, t.keys, t.failed = "", space, scope, appendTo, false
+	t.name, t.space, t.scope, t.keys, t.failed = "", space, scope, appendTo, false
 }
 
 func (t *Tags) flush() {
-	if name, args, err := t.current.close(); err != nil {
-		t.failed = true
-	} else if name != "" {
-		t.keys = append(t.keys, t.space.Tag(name, t.scope, args))
+	scope := t.scope
+	if t.unscoped {
+		scope = ""
 	}
+	switch {
+	case t.name == "":
+	case t.args.Err() != nil:
+		t.failed = true
+	default:
+		t.keys = append(t.keys, t.space.Tag(t.name, scope, t.args.Bytes()))
+	}
+	t.name = ""
 }
 
+// end returns the keys, and reports whether every tag could be built.
 func (t *Tags) end() (keys []string, ok bool) {
 	t.flush()
 	keys, t.keys = t.keys, nil
 	return keys, !t.failed
-}
-
-// announced has the names of the tags that a local= method of this program attaches. Evicting another tag costs other processes
-// nothing, unless it is declared shared.
-var announced sync.Map
-
-func announceTags(lists ...[]string) {
-	for _, names := range lists {
-		for _, name := range names {
-			announced.Store(name, true)
-		}
-	}
 }

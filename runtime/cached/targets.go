@@ -2,81 +2,166 @@ package cached
 
 import (
 	"context"
+	"slices"
 
+	"github.com/cachegen/cachegen/internal/methodkey"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
-	"github.com/cachegen/cachegen/runtime/internal/evictor"
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 )
 
-// Targets collects what a write evicts. A target whose arguments cannot be a key is dropped, since no read caches under it either.
+// Targets collects what a write evicts. A target whose arguments cannot be a key is dropped, since
+// no read caches under it either.
 type Targets struct {
-	ctx      context.Context
-	cache    engine.Engine
-	scope    keys.Scope
-	plan     *engine.Plan
-	returned bool
+	ctx     context.Context
+	binding *Binding
+	space   keys.Space
+	scope   keys.Scope
+	pass    engine.Pass
+	failed  bool
 
-	current named
-	shared  bool
+	tags    Tags
+	others  []store.Target
+	members []member
+	unknown []fleet.Whole
+	refills []func(context.Context)
 	scratch keyScratch
 }
 
-// Returned reports whether the origin has returned, so that its result can be used.
-func (t *Targets) Returned() bool { return t.returned }
-
-// Tag starts a tag. Its arguments go to the returned key, before the next target.
-func (t *Targets) Tag(name string) *codec.Key {
-	t.flush()
-	t.shared = false
-	return t.current.open(name)
+// member is a new row's key for a Bloom filter, whose arguments generated code writes.
+type member struct {
+	of   Ref
+	args *codec.Key
 }
 
-// SharedTag is Tag for a tag that another program may keep local copies under.
-func (t *Targets) SharedTag(name string) *codec.Key {
-	key := t.Tag(name)
-	t.shared = true
-	return key
+// collect runs a write's Targets function for one pass, and adds what it names to the plan.
+func (t *Targets) collect(targets func(*Targets), plan *engine.Plan, pass engine.Pass) {
+	t.pass, t.others, t.members, t.unknown, t.refills = pass, t.others[:0], nil, nil, nil
+	t.tags.begin(t.space, t.scope, nil)
+	defer func() { // what was named before a panic counts too
+		named := t.end()
+		plan.Refills = append(plan.Refills, t.refills...)
+		if pass != engine.Unknown {
+			plan.Targets = append(plan.Targets, named...)
+			return
+		}
+		plan.Unknown = t.unknown
+		known := make(map[store.Target]bool, len(plan.Targets))
+		for _, target := range plan.Targets {
+			known[target] = true
+		}
+		for _, target := range slices.DeleteFunc(named, func(target store.Target) bool { return known[target] }) {
+			plan.Unknown = append(plan.Unknown, fleet.Whole(target.Key))
+		}
+	}()
+	targets(t)
 }
 
-func (t *Targets) flush() {
-	if name, args, err := t.current.close(); name != "" && err == nil {
-		_, local := announced.Load(name)
-		t.add(t.cache.TagTarget(name, t.scope, args, local || t.shared))
+func (t *Targets) end() []store.Target {
+	for _, m := range t.members {
+		if m.args.Err() == nil {
+			method, scope := m.of.method(), m.of.scope(t)
+			key := t.space.AppendEntry(nil, method, scope, m.args.Bytes(), m.of.Secret)
+			t.addMember(t.space.Bloom(method, scope), key)
+		}
 	}
+	tags, _ := t.tags.end()
+	for _, key := range tags {
+		t.delete(key)
+	}
+	return t.others
 }
 
-func (t *Targets) add(target evictor.Target) { t.plan.Targets = append(t.plan.Targets, target) }
+func (t *Targets) delete(key string) { t.others = append(t.others, store.Target{Key: key}) }
+
+func (t *Targets) addMember(filter string, key []byte) {
+	t.others = append(t.others, store.Target{Key: filter, Member: keys.MemberOf(key)})
+}
+
+// Returned reports whether the origin has returned, so that its result can be used.
+func (t *Targets) Returned() bool { return t.pass == engine.Returned }
+
+// Failed reports whether the origin has returned an error, so that its result is probably empty.
+func (t *Targets) Failed() bool { return t.failed }
+
+// Unknown reports whether this is the pass that asks what the targets which need the result could
+// name. What is named only in this pass is evicted only if the write's outcome is never learnt.
+func (t *Targets) Unknown() bool { return t.pass == engine.Unknown }
+
+// Tag starts a tag. Its arguments go to the returned key, before the next tag.
+func (t *Targets) Tag(name string) *codec.Key { return t.tags.Add(name) }
+
+// UnscopedTag is Tag for a tag that crosses scopes.
+func (t *Targets) UnscopedTag(name string) *codec.Key { return t.tags.AddUnscoped(name) }
+
+// UnknownTag names a tag for all its arguments, in the Unknown pass.
+func (t *Targets) UnknownTag(name string) {
+	t.unknown = append(t.unknown, fleet.Whole(keys.TagFamily(name)))
+}
+
+// Ref names a getter of any package.
+type Ref struct {
+	Name, Package string
+	Secret        bool
+	// Unscoped is set if the getter has no scope=, although the write may have.
+	Unscoped bool
+}
+
+func (r Ref) method() keys.Method { return keys.Method(methodkey.New(r.Name, r.Package)) }
+
+func (r Ref) scope(t *Targets) keys.Scope {
+	if r.Unscoped {
+		return ""
+	}
+	return t.scope
+}
+
+// FilterMember is for bloom.Member, which links what is needed to add a member.
+func (t *Targets) FilterMember(getter Ref) *codec.Key {
+	m := member{getter, new(codec.Key)}
+	t.members = append(t.members, m)
+	return m.args
+}
+
+// DropFilter deletes a getter's Bloom filter, for a write that cannot say which rows are new.
+func (t *Targets) DropFilter(getter Ref) { t.delete(t.space.Bloom(getter.method(), getter.scope(t))) }
 
 // Evict is the target Getter(args).
-func (r *Read[A, R]) Evict(t *Targets, args A) {
-	key, ok := r.entryKey(t.ctx, &t.scratch, t.cache.Space(), t.scope, args)
+func (r *Read) Evict(t *Targets, call Call) {
+	key, ok := r.entryKey(t.ctx, &t.scratch, t.space, t.scope, call)
 	if !ok {
 		return
 	}
-	t.add(evictor.Target{Key: string(key), Announce: r.method.Local > 0})
-	if r.method.Bloom != nil {
-		t.add(t.cache.FilterTarget(&r.method, t.scope, key))
+	t.delete(string(key))
+	if r.policy.Bloom != nil {
+		t.addMember(t.space.Bloom(r.method.Key, t.scope), key)
 	}
 }
 
 // EvictAll is the bare target Getter. It cannot say which rows are new, so a Bloom filter goes too.
-func (r *Read[A, R]) EvictAll(t *Targets) {
-	t.add(evictor.Target{Key: t.cache.Space().Group(r.method.Stem, t.scope), Announce: r.method.Local > 0})
-	if r.method.Bloom != nil {
-		t.add(t.cache.FilterTarget(&r.method, t.scope, nil))
+func (r *Read) EvictAll(t *Targets) {
+	t.delete(t.space.Group(r.method.Key, t.scope))
+	if r.policy.Bloom != nil {
+		t.delete(t.space.Bloom(r.method.Key, t.scope))
 	}
 }
 
-// Put is the target of a put directive. It refills by an ordinary read, whose fence orders it against other writers; storing the
-// writer's own row could leave the older of two.
-func (r *Read[A, R]) Put(t *Targets, origin AnyOrigin, args A) {
-	r.Evict(t, args)
-	if !t.returned {
+// EvictUnknown names all the getter's entries and its Bloom filter, in the Unknown pass.
+func (r *Read) EvictUnknown(t *Targets) {
+	t.unknown = append(t.unknown, fleet.Whole(r.method.Key.Family()))
+}
+
+// Put is the target of a put directive. It refills by an ordinary read, whose lock orders it against
+// other writers. Storing the writer's own row could leave the older of two.
+func (r *Read) Put(t *Targets, call Call) {
+	r.Evict(t, call)
+	if !t.Returned() || t.binding.outside == nil {
 		return
 	}
-	outside, args := origin.outsideTx(), r.copyArgs(args)
-	t.plan.Refills = append(t.plan.Refills, func(ctx context.Context) {
-		_, _ = r.get(ctx, outside, args, true) // the write has succeeded, whatever becomes of this
+	outside, call := &Binding{cache: t.binding.cache, next: t.binding.outside}, Clone(call)
+	t.refills = append(t.refills, func(ctx context.Context) {
+		_ = r.Get(ctx, outside, call) // the write has succeeded, whatever becomes of this
 	})
 }

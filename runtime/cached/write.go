@@ -2,11 +2,11 @@ package cached
 
 import (
 	"context"
-	"fmt"
-	"time"
+	"errors"
+	"slices"
 
-	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 )
 
@@ -14,81 +14,74 @@ import (
 type Write struct {
 	Name  string
 	Scope Scope
-	Locks func(*Locks)
-	// Targets is called before the origin and again after it, however that ends.
+	// Locks comes from package locks, which only its users link.
+	Locks Locker
+	// Targets is called twice before the origin and once after it, however that ends.
 	Targets func(*Targets)
 	Tx      bool
+	// Handles are the arguments that are database handles, and so may be transactions.
+	Handles []any
 }
 
+// Locker takes the locks of one call.
+type Locker interface {
+	Lock(ctx context.Context, c *engine.Cache, method string, scope keys.Scope) (context.Context, engine.Unlock, error)
+}
+
+var errNoCache = errors.New("cachegen: cannot take the lock: the wrapper has a nil cache")
+
 // Write runs call as w says.
-func (b *binding) Write(ctx context.Context, w Write, call func(context.Context) error) error {
-	ctx = b.join(ctx)
-	if w.Tx {
-		w.Tx = false
-		return engine.RunTx(ctx, func(ctx context.Context) error {
-			inside := binding{cache: b.cache, tx: ctx}
-			return inside.Write(ctx, w, call)
-		})
+func (b *Binding) Write(ctx context.Context, w Write, call func(context.Context) error) error {
+	switch {
+	case b.cache == nil && w.Locks != nil:
+		return errNoCache
+	case b.cache == nil:
+		return call(ctx)
+	case w.Tx:
+		return engine.RunTx(engine.Join(ctx, b.bound), func(ctx context.Context) error { return b.write(ctx, w, call) })
 	}
+	return b.write(engine.Join(ctx, b.bound), w, call)
+}
+
+func (b *Binding) write(ctx context.Context, w Write, call func(context.Context) error) error {
 	scope, err := resolve(ctx, w.Scope)
 	if err != nil {
 		return err
 	}
-
-	write := engine.Write{Name: w.Name}
+	write := engine.Write{Name: w.Name, HoldsTx: b.holdsTx || slices.ContainsFunc(w.Handles, guard.HoldsTx)}
 	if w.Locks != nil {
-		locks := Locks{space: b.cache.Space(), scope: scope}
-		w.Locks(&locks)
-		if locks.flush(); locks.err != nil {
-			return locks.err
-		}
-		write.Locks = locks.locks
-	}
-	if w.Targets != nil {
-		targets := Targets{ctx: ctx, cache: b.cache, scope: scope}
-		write.Plan = func(plan *engine.Plan, returned bool) {
-			targets.plan, targets.returned = plan, returned
-			w.Targets(&targets)
-			targets.flush()
+		write.Lock = func(ctx context.Context) (context.Context, engine.Unlock, error) {
+			return w.Locks.Lock(ctx, b.cache, w.Name, scope)
 		}
 	}
-	return b.cache.Write(ctx, write, call)
+	if w.Targets == nil {
+		return b.cache.Write(ctx, write, call)
+	}
+
+	targets := b.newTargets(ctx, scope)
+	write.Plan = func(plan *engine.Plan, pass engine.Pass) { targets.collect(w.Targets, plan, pass) }
+	return b.cache.Write(ctx, write, func(ctx context.Context) error {
+		err := call(ctx)
+		targets.failed = err != nil
+		return err
+	})
+}
+
+func (b *Binding) newTargets(ctx context.Context, scope keys.Scope) *Targets {
+	return &Targets{ctx: ctx, binding: b, space: b.cache.Space, scope: scope}
 }
 
 // Evict is an Evict method. An error other than the scope's means that the eviction will be replayed.
-func (b *binding) Evict(ctx context.Context, w Write) error {
-	ctx = b.join(ctx)
+func (b *Binding) Evict(ctx context.Context, w Write) error {
+	if b.cache == nil {
+		return nil
+	}
+	ctx = engine.Join(ctx, b.bound)
 	scope, err := resolve(ctx, w.Scope)
 	if err != nil {
 		return err
 	}
-	targets := Targets{ctx: ctx, cache: b.cache, scope: scope, plan: &engine.Plan{}}
-	w.Targets(&targets)
-	targets.flush()
-	return b.cache.Evict(ctx, w.Name, targets.plan.Targets)
-}
-
-// Locks collects the locks of a call.
-type Locks struct {
-	current named
-	wait    time.Duration
-	space   keys.Space
-	scope   keys.Scope
-	locks   []engine.Lock
-	err     error
-}
-
-// Add starts a lock. Its arguments go to the returned key, before the next Add.
-func (l *Locks) Add(name string, wait time.Duration) *codec.Key {
-	l.flush()
-	l.wait = wait
-	return l.current.open(name)
-}
-
-func (l *Locks) flush() {
-	if name, args, err := l.current.close(); err != nil {
-		l.err = fmt.Errorf("cachegen: cannot take the lock %s: %w", name, err)
-	} else if name != "" {
-		l.locks = append(l.locks, engine.Lock{Key: l.space.Lock(name, l.scope, args), Wait: l.wait})
-	}
+	var plan engine.Plan
+	b.newTargets(ctx, scope).collect(w.Targets, &plan, engine.Before)
+	return b.cache.Evict(ctx, w.Name, plan.Targets)
 }

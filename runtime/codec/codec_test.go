@@ -190,8 +190,8 @@ func TestFailedCloneFailsTheCopy(t *testing.T) {
 			CloneWith(dst, func([]int) ([]byte, error) { return nil, errs[0] },
 				func([]byte) ([]int, error) { return nil, errs[1] })
 		}
-		if ok := Copy(copier, new([]int), nil); ok != (errs == [2]error{}) {
-			t.Errorf("with %v, Copy returned %t", errs, ok)
+		if ok := Try(func() { copier(new([]int), nil) }); ok != (errs == [2]error{}) {
+			t.Errorf("with %v, Try returned %t", errs, ok)
 		}
 	}
 }

@@ -9,12 +9,12 @@ import (
 // A generated copier assigns the value, then detaches the copy: it replaces each pointer, slice and map in it with a
 // clone, from the outside in.
 
-// copyFailure unwinds a copier up to Copy, which spares every other copier the passing of an error.
+// copyFailure unwinds a copier up to Try, which spares every other copier the passing of an error.
 type copyFailure struct{}
 
-// Copy runs a generated copier. It returns false if a marshaler or codec function failed, and *dst
+// Try runs generated copiers. It returns false if a marshaler or codec function failed, and the copy
 // must then not be used.
-func Copy[T any](copier func(dst, src *T), dst, src *T) (ok bool) {
+func Try(copiers func()) (ok bool) {
 	defer func() {
 		if !ok {
 			if cause := recover(); cause != (copyFailure{}) && cause != nil {
@@ -22,7 +22,7 @@ func Copy[T any](copier func(dst, src *T), dst, src *T) (ok bool) {
 			}
 		}
 	}()
-	copier(dst, src)
+	copiers()
 	return true
 }
 

@@ -24,6 +24,7 @@ func New(t testing.TB, options ...runtime.Option) *runtime.Cache {
 	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
 	embedded := func(c *engine.Config) error {
 		c.Embedded = true
+		c.Misuse = func(message string) { t.Error(message) }
 		c.Timeout = 10 * time.Second // a busy test machine is no outage
 		return nil
 	}
@@ -48,7 +49,8 @@ func Advance(cache *runtime.Cache, d time.Duration) {
 		panic("runtimetest: Advance needs a cache from runtimetest.New")
 	}
 	server.(*miniredis.Miniredis).FastForward(d)
-	(*engine.Handle)(cache).Engine().Advance(d)
+	opened, _ := (*engine.Handle)(cache).Open()
+	opened.Advance(d)
 }
 
 // Audit checks every hit against the origin, and fails the test for an entry that a write should have evicted. The origin is called for

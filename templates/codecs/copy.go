@@ -14,15 +14,6 @@ func (s *Set) Copier(sh *shape.Shape) jen.Code {
 	return s.declare("copy", sh, func() jen.Code { return s.copier(s.names.Type(sh.Type), sh, s.detach) })
 }
 
-// StructCopier is Copier for a generated struct.
-func (s *Set) StructCopier(structType jen.Code, fields []Field) jen.Code {
-	sh := structOf(fields)
-	if sh.Flat() {
-		return nil
-	}
-	return jen.Func().Add(s.copier(structType, sh, s.detachInline))
-}
-
 // copier assigns the value, then detaches the copy from the original.
 func (s *Set) copier(t jen.Code, sh *shape.Shape, detach emitter) jen.Code {
 	dst, src := s.parameter("dst"), s.parameter("src")

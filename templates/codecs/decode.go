@@ -13,11 +13,6 @@ func (s *Set) Decoder(sh *shape.Shape) jen.Code {
 	return s.declare("decode", sh, func() jen.Code { return s.decoder(s.names.Type(sh.Type), sh) })
 }
 
-// StructDecoder is Decoder for a generated struct.
-func (s *Set) StructDecoder(structType jen.Code, fields []Field) jen.Code {
-	return jen.Func().Add(s.decoder(structType, structOf(fields)))
-}
-
 func (s *Set) decoder(t jen.Code, sh *shape.Shape) jen.Code {
 	emit := s.decodeInline
 	if sh.Kind == shape.Struct {

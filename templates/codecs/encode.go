@@ -14,14 +14,6 @@ func (s *Set) Encoder(sh *shape.Shape) jen.Code {
 	return s.declare("encode", sh, func() jen.Code { return s.encoder(s.names.Type(sh.Type), sh) })
 }
 
-// StructEncoder is Encoder for a generated struct.
-func (s *Set) StructEncoder(structType jen.Code, fields []Field) jen.Code {
-	for _, field := range fields {
-		s.guard(field.Shape.Type, field.Shape)
-	}
-	return jen.Func().Add(s.encoder(structType, structOf(fields)))
-}
-
 func (s *Set) encoder(t jen.Code, sh *shape.Shape) jen.Code {
 	return jen.Params(s.local("e").Op("*").Add(s.codec("Encoder")), s.local("v").Op("*").Add(t)).
 		Block(s.guardDepth("e", sh, s.encodeInline(sh, s.parameter("v")))...)

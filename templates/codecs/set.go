@@ -24,12 +24,6 @@ type Names interface {
 	Local(hint string) string
 }
 
-// Field is a field of a generated struct of arguments or results.
-type Field struct {
-	Name  string
-	Shape *shape.Shape
-}
-
 // Set is the helper functions of one package. It emits each once.
 type Set struct {
 	names   Names

@@ -177,12 +177,3 @@ func (s *Set) guardDepth(state string, sh *shape.Shape, body []jen.Code) []jen.C
 	enter := jen.If(jen.Op("!").Add(s.local(state)).Dot("Enter").Call()).Block(jen.Return())
 	return append(append(one(enter), body...), s.local(state).Dot("Leave").Call())
 }
-
-// structOf is the shape of a generated struct. It has no Type.
-func structOf(fields []Field) *shape.Shape {
-	sh := &shape.Shape{Kind: shape.Struct}
-	for _, field := range fields {
-		sh.Fields = append(sh.Fields, shape.Field(field))
-	}
-	return sh
-}

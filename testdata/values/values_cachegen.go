@@ -12,108 +12,180 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Row caches its result for 1m, and a missing row for 12s. This process keeps a
 // copy for 1s.
 func (c *CachedStore) Row(ctx context.Context, id int64) (*Row, error) {
-	return storeRow.Get(ctx, &c.origin, id)
+	call := storeRowCall{id: id}
+	err := storeRow.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeRow = cached.NewRead(cached.ReadSpec[int64, *Row]{
-	Policy: cached.Policy{
-		Name:        "values.Store.Row",
-		Package:     "github.com/cachegen/cachegen/testdata/values",
-		Fingerprint: 0x767bf05236f71c5e,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Local:       time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (*Row, error) {
-		return next.Row(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	IsNil:  func(ret *Row) bool { return ret == nil },
-	Encode: encodeRowPtr,
-	Decode: decodeRowPtr,
-	Copy:   copyRowPtr,
+var storeRow = cached.NewRead(&cached.Policy{
+	Name:        "values.Store.Row",
+	Package:     "github.com/cachegen/cachegen/testdata/values",
+	Fingerprint: 0x767bf05236f71c5e,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	Local:       local.For(time.Second),
 })
+
+// storeRowCall holds the arguments and results of one call.
+type storeRowCall struct {
+	id  int64
+	ret *Row
+}
+
+func (call *storeRowCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Row(ctx, call.id)
+	return err
+}
+
+func (call *storeRowCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeRowCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeRowCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *storeRowCall) Decode(d *codec.Decoder) {
+	*call = storeRowCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
+
+func (call *storeRowCall) CopyResults(from cached.Call) {
+	kept := from.(*storeRowCall)
+	copyRowPtr(&call.ret, &kept.ret)
+}
 
 // Rows caches its result for 1m. This process keeps a copy for 1s.
 func (c *CachedStore) Rows(ctx context.Context, like []*Row) ([]*Row, error) {
-	return storeRows.Get(ctx, &c.origin, like)
+	call := storeRowsCall{like: like}
+	err := storeRows.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeRows = cached.NewRead(cached.ReadSpec[[]*Row, []*Row]{
-	Policy: cached.Policy{
-		Name:        "values.Store.Rows",
-		Package:     "github.com/cachegen/cachegen/testdata/values",
-		Fingerprint: 0x5a3f95756fc15fff,
-		TTL:         time.Minute,
-		Local:       time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, like []*Row) ([]*Row, error) {
-		return next.Rows(ctx, like)
-	}),
-	Key: func(_ context.Context, key *codec.Key, like []*Row) {
-		keyRowPtrSlice(key, like)
-	},
-	Encode: encodeRowPtrSlice,
-	Decode: decodeRowPtrSlice,
-	Copy:   copyRowPtrSlice,
+var storeRows = cached.NewRead(&cached.Policy{
+	Name:        "values.Store.Rows",
+	Package:     "github.com/cachegen/cachegen/testdata/values",
+	Fingerprint: 0x5a3f95756fc15fff,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Second),
 })
+
+// storeRowsCall holds the arguments and results of one call.
+type storeRowsCall struct {
+	like []*Row
+	ret  []*Row
+}
+
+func (call *storeRowsCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Rows(ctx, call.like)
+	return err
+}
+
+func (call *storeRowsCall) Key(_ context.Context, key *codec.Key) {
+	keyRowPtrSlice(key, call.like)
+}
+
+func (call *storeRowsCall) Encode(e *codec.Encoder) {
+	encodeRowPtrSlice(e, &call.ret)
+}
+
+func (call *storeRowsCall) Decode(d *codec.Decoder) {
+	*call = storeRowsCall{like: call.like}
+	decodeRowPtrSlice(d, &call.ret)
+}
+
+func (call *storeRowsCall) CopyResults(from cached.Call) {
+	kept := from.(*storeRowsCall)
+	copyRowPtrSlice(&call.ret, &kept.ret)
+}
 
 // Document caches its result for 1m. This process keeps a copy for 1s.
 func (c *CachedStore) Document(ctx context.Context, like Document) (Document, error) {
-	return storeDocument.Get(ctx, &c.origin, like)
+	call := storeDocumentCall{like: like}
+	err := storeDocument.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeDocument = cached.NewRead(cached.ReadSpec[Document, Document]{
-	Policy: cached.Policy{
-		Name:        "values.Store.Document",
-		Package:     "github.com/cachegen/cachegen/testdata/values",
-		Fingerprint: 0xec76fc188caae6fc,
-		TTL:         time.Minute,
-		Local:       time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, like Document) (Document, error) {
-		return next.Document(ctx, like)
-	}),
-	Key: func(_ context.Context, key *codec.Key, like Document) {
-		keyDocument(key, like)
-	},
-	Encode: encodeDocument,
-	Decode: decodeDocument,
-	Copy:   copyDocument,
+var storeDocument = cached.NewRead(&cached.Policy{
+	Name:        "values.Store.Document",
+	Package:     "github.com/cachegen/cachegen/testdata/values",
+	Fingerprint: 0xec76fc188caae6fc,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Second),
 })
+
+// storeDocumentCall holds the arguments and results of one call.
+type storeDocumentCall struct {
+	like Document
+	ret  Document
+}
+
+func (call *storeDocumentCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Document(ctx, call.like)
+	return err
+}
+
+func (call *storeDocumentCall) Key(_ context.Context, key *codec.Key) {
+	keyDocument(key, call.like)
+}
+
+func (call *storeDocumentCall) Encode(e *codec.Encoder) {
+	encodeDocument(e, &call.ret)
+}
+
+func (call *storeDocumentCall) Decode(d *codec.Decoder) {
+	*call = storeDocumentCall{like: call.like}
+	decodeDocument(d, &call.ret)
+}
+
+func (call *storeDocumentCall) CopyResults(from cached.Call) {
+	kept := from.(*storeDocumentCall)
+	copyDocument(&call.ret, &kept.ret)
+}
 
 // EvictRow evicts what Row has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictRow(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "values.Store.EvictRow",
 		Targets: func(targets *cached.Targets) {
-			storeRow.Evict(targets, id)
+			storeRow.Evict(targets, &storeRowCall{id: id})
 		},
 	})
 }
@@ -121,10 +193,10 @@ func (c *CachedStore) EvictRow(ctx context.Context, id int64) error {
 // EvictRows evicts what Rows has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictRows(ctx context.Context, like []*Row) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "values.Store.EvictRows",
 		Targets: func(targets *cached.Targets) {
-			storeRows.Evict(targets, like)
+			storeRows.Evict(targets, &storeRowsCall{like: like})
 		},
 	})
 }
@@ -132,10 +204,10 @@ func (c *CachedStore) EvictRows(ctx context.Context, like []*Row) error {
 // EvictDocument evicts what Document has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictDocument(ctx context.Context, like Document) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "values.Store.EvictDocument",
 		Targets: func(targets *cached.Targets) {
-			storeDocument.Evict(targets, like)
+			storeDocument.Evict(targets, &storeDocumentCall{like: like})
 		},
 	})
 }

@@ -2,60 +2,139 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// auditGrace is how long a write that raced with an audit gets to evict, its second eviction after a failure included.
-const auditGrace = failureRepeat + time.Second
+const (
+	// auditGrace is how long a write that raced with a comparison gets to evict, its repeat included.
+	auditGrace = 2 * time.Second
+	// maxAudits bounds the mismatches that wait out the grace.
+	maxAudits = 1000
+)
 
-// audit reloads items that were just hits, and reports those whose entries differ and are not about to be evicted.
-func (r *Request) audit(ctx context.Context, hits []int) {
-	probe := r.fork(hits, false)
-	release, err := r.cache.admitLoad(ctx)
-	if err != nil {
-		return
+// audit loads the items that were just hits once more, on clones of their arguments, and compares.
+func (r *Request) audit(ctx context.Context, hits []*Item) {
+	if r.Foreground {
+		return // the arguments cannot be cloned
 	}
-	defer release()
-	if probe.source.Load(Bypass(ctx), probe.pending) != nil || ctx.Err() != nil {
-		return
+	probe, _ := r.Detach(ctx, hits)
+	items := probe.all()
+	if res, _ := probe.callOrigin(ctx, items); res != nil && !hasEnded(ctx) {
+		probe.compare(ctx, items, res, observe.AuditMismatch)
 	}
+}
 
-	suspects := make(map[int]string)
-	var pending []int
-	for i, it := range probe.items {
-		var cached entry.Entry
-		cached.Unmarshal(it.key, r.method.Fingerprint, it.found)
-		answer, ok := probe.source.Encode(ctx, i)
-		bothMissing := cached.Kind != entry.Value && answer.Kind != entry.Value && cached.Kind != answer.Kind
-		if !ok || bothMissing || cached.Kind == answer.Kind && probe.source.Equal(cached.Kind, cached.Payload, answer.Payload) {
+// runInShadow gives the caller the origin's answer for every item. Beside that it fills the cache,
+// compares what was there, and times what a hit would have saved. It never waits for another's load.
+func (r *Request) runInShadow(ctx context.Context, items []*Item) error {
+	began := clock.Now()
+	r.lookUp(ctx, items)
+	lookupTime := clock.Now() - began
+
+	var hits, misses, unlocked []*Item
+	for _, item := range items {
+		if item.state == fresh && (item.entry.Kind != entry.Absent || r.Batch) {
+			hits = append(hits, item)
 			continue
 		}
-		suspects[i], pending = it.found, append(pending, i)
+		r.countMiss(ctx, item)
+		if item.state == withheld {
+			unlocked = append(unlocked, item)
+		} else {
+			misses = append(misses, item)
+		}
 	}
-	if len(pending) == 0 {
+	l := r.lockWithoutWaiting(ctx, misses)
+	for _, item := range slices.Concat(hits, unlocked) {
+		l.claims = append(l.claims, claim{item: item, key: item.Key})
+	}
+
+	began = clock.Now()
+	res, err := r.loadAndStore(ctx, l)
+	if hits != nil {
+		event := observe.Event{Kind: observe.ShadowHit, Count: len(hits)}
+		if len(hits) == len(items) {
+			event.Duration = max(clock.Now()-began-lookupTime, 0)
+		}
+		r.Cache.count(ctx, r.counters, event)
+		if res != nil {
+			r.compare(ctx, l.items(), res, observe.ShadowMismatch)
+		}
+	}
+	return err
+}
+
+// compare looks into the items whose fresh entries differ from what the origin has just answered.
+// An ordinary error, such as "forbidden", differs from any entry; a failure of the database does not.
+func (r *Request) compare(ctx context.Context, items []*Item, res *result, kind observe.Kind) {
+	if res.private && res.err != nil || isUncertain(res.err) {
+		return
+	}
+	var suspects []*Item
+	for i, item := range items {
+		if item.state == fresh && (res.err != nil || r.differs(item, res.answers[i])) {
+			suspects = append(suspects, item)
+		}
+	}
+	c := r.Cache
+	if suspects == nil || c.audits.Load() >= maxAudits {
 		return
 	}
 
-	cache, ctx := r.cache, context.WithoutCancel(ctx)
-	confirm := func() {
-		unevicted, _ := probe.read(ctx, pending, nil)
-		for _, s := range unevicted {
-			if it := &probe.items[s.item]; it.found == suspects[s.item] {
-				probe.Count(ctx, observe.AuditMismatch, 1)
-				cache.config.AuditReport(observe.Mismatch{Method: probe.counters.name, Key: it.key})
-			}
-		}
-	}
-	if cache.config.Embedded && cache.writing.Load() == 0 {
-		confirm()
+	probe, ctx := r.Detach(ctx, suspects)
+	if c.Config.Embedded && c.writes.Load() == 0 {
+		probe.confirm(ctx, kind)
 		return
 	}
-	cache.workers.Go(func() {
-		if cache.workers.Sleep(auditGrace + cache.config.ReplicaLag) {
-			confirm()
-		}
+	c.audits.Add(1)
+	time.AfterFunc(auditGrace+c.Config.ReplicaLag, func() {
+		defer c.audits.Add(-1)
+		probe.confirm(ctx, kind)
 	})
+}
+
+func (r *Request) differs(item *Item, answer *Answer) bool {
+	cached := &item.entry
+	switch {
+	case answer == nil:
+		return false
+	case cached.Kind != answer.Kind:
+		return cached.Kind == entry.Value || answer.Kind == entry.Value
+	}
+	return !r.Source.Equal(item.Index, cached.Kind, cached.Payload, answer.Payload)
+}
+
+// confirm reports and evicts the entries that are still in place: no write was about to evict them.
+func (r *Request) confirm(ctx context.Context, kind observe.Kind) {
+	items, suspected := r.all(), make([]string, len(r.Items))
+	for i, item := range items {
+		suspected[i] = item.found
+	}
+	r.Began = clock.Now()
+	r.Cache.Fleet.Await(ctx, r.Began)
+	r.lookUp(ctx, items)
+
+	var targets []store.Target
+	for i, item := range items {
+		if item.found == suspected[i] && (item.state == fresh || item.state == stale) {
+			targets = append(targets, store.Target{Key: item.Key})
+		}
+	}
+	if targets == nil {
+		return
+	}
+	_ = r.Cache.Fleet.Finish(fleet.Write{Targets: targets}) // what fails is replayed
+	r.Count(ctx, kind, len(targets))
+	if report := r.Cache.Config.AuditReport; report != nil {
+		for _, target := range targets {
+			report(observe.Mismatch{Method: r.counters.name, Key: target.Key})
+		}
+	}
 }

@@ -1,22 +1,23 @@
+// Package engine is the cache-aside pattern: how entries are read, loaded, stored and evicted. It
+// deals in keys and bytes. It leaves types to package cached, and Redis to package store.
+//
+// Start with read.go, which has the whole read path in one function, and write.go.
 package engine
 
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
-	"github.com/cachegen/cachegen/runtime/internal/evictor"
+	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
-	"github.com/cachegen/cachegen/runtime/internal/lease"
-	"github.com/cachegen/cachegen/runtime/internal/local"
-	"github.com/cachegen/cachegen/runtime/internal/mutex"
-	"github.com/cachegen/cachegen/runtime/internal/sender"
-	"github.com/cachegen/cachegen/runtime/internal/subscriber"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/internal/workers"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
@@ -27,143 +28,149 @@ type Config struct {
 
 	MaxLoads   int
 	LocalBytes int64
+	Mode       fleet.Mode
+	Keyring    entry.Keyring
 	Logger     *slog.Logger
-	Quorum     []redis.UniversalClient
 	Observer   observe.Observer
+	// Quorum are the servers of WithLockQuorum.
+	Quorum []Connect
 
 	AuditShare  float64
 	AuditReport func(observe.Mismatch)
 
-	// Embedded says that no other process uses this Redis, and that a test watches it: every store and audit is done before its read returns.
+	// Embedded says that no other process uses this Redis, and that a test watches it.
 	Embedded bool
+	// Misuse, if set, is told in place of the log of a mistake that only the user can put right.
+	Misuse func(message string)
 }
 
-// Cache is one process's side of a namespace.
+// Connect makes the store for one Redis client.
+type Connect func(store.Config) (store.Store, error)
+
+// Cache is one process's side of a namespace. Its exported fields do not change.
 type Cache struct {
-	config  Config
-	client  redis.UniversalClient
-	space   keys.Space
-	process string
+	Config  Config
+	Space   keys.Space
+	Process string
+	Store   store.Store
+	Fleet   *fleet.Fleet
+	Workers *workers.Group
+	// Quorum are the servers of WithLockQuorum, or nil.
+	Quorum []store.Store
 
-	sender  *sender.Sender
-	senders []*sender.Sender // with those of the quorum
-	issuer  lease.Issuer
-	storer  storer
-	janitor *lease.Janitor
-	evictor *evictor.Evictor
-	locks   *mutex.Table
-	wakeups wakeups
-	flights flights
-	chores  chores
-	methods registry
+	flights    flights
+	loads      limiter
+	background background
+	hints      hints
+	writes     counter // those that have not evicted yet
+	audits     counter // those that wait to be confirmed
+	methods    sync.Map
+	counters   sync.Map
+	extensions sync.Map
 
-	bulkyKeys bulkyKeys
+	// order puts in order the starts of calls, the starts of loads and the ends of evictions.
+	order atomic.Uint64
+	skew  atomic.Int64
 
-	// loads has an element for each load under way.
-	loads chan struct{}
-	// clock orders the starts of calls, the starts of loads and the ends of evictions in this process.
-	clock atomic.Uint64
-	// writing counts the writes that have not evicted yet.
-	writing atomic.Int64
-	skew    atomic.Int64
-
-	local      atomic.Pointer[local.Tier]
-	startLocal sync.Once
-
-	workers *workers.Group
-	closed  atomic.Bool
-	close   func() error
+	closed atomic.Bool
+	close  func() error
 }
 
 // New starts a cache. It does no I/O on the caller's goroutine.
-func New(client redis.UniversalClient, namespace string, config Config) (*Handle, error) {
+func New(connect Connect, namespace string, config Config) (*Cache, error) {
 	space, err := keys.NewSpace(namespace)
 	if err != nil {
 		return nil, err
 	}
 	config.Logger = config.Logger.With("namespace", namespace)
-	c := &Cache{
-		config: config, client: client, space: space, process: rand.Text()[:16],
-		issuer: lease.Issuer{TTL: config.LockTTL}, storer: storer{space},
-		loads: make(chan struct{}, config.MaxLoads), workers: workers.NewGroup(),
-	}
+	c := &Cache{Config: config, Space: space, Process: rand.Text()[:fleet.ProcessSize], Workers: workers.NewGroup()}
+	c.loads.limit = config.MaxLoads
 	c.close = sync.OnceValue(c.shutDown)
-	c.wakeups.cache, c.flights.byKey, c.chores.byKey = c, make(map[string]*flight), make(map[string]chore)
-
-	clients := append([]redis.UniversalClient{client}, config.Quorum...)
-	var servers []mutex.Server
-	for _, client := range clients {
-		s, err := sender.New(client, sender.Config{Timeout: config.Timeout, Logger: config.Logger, ProbePrefix: space.Probe()})
+	c.Fleet = fleet.New(fleet.Config{
+		Space: space, Process: c.Process, Logger: config.Logger,
+		ReplicaLag: config.ReplicaLag, Mode: config.Mode, Embedded: config.Embedded,
+		Report: c.report, Evicted: c.flights.detach, Woken: c.woken,
+	})
+	if c.Store, err = c.connect(connect, c.Fleet.Changed); err != nil {
+		return nil, err
+	}
+	for _, connect := range config.Quorum {
+		server, err := c.connect(connect, func() {})
 		if err != nil {
-			c.closeSenders(context.Background())
+			c.closeStores(context.Background())
 			return nil, err
 		}
-		c.senders = append(c.senders, s)
-		servers = append(servers, mutex.Server{Sender: s, Janitor: lease.NewJanitor(s, c.workers)})
+		c.Quorum = append(c.Quorum, server)
 	}
-	c.sender, c.janitor = servers[0].Sender, servers[0].Janitor
-	if len(config.Quorum) > 0 {
-		servers = servers[1:]
-	}
-	c.locks = mutex.NewTable(mutex.Config{Servers: servers, Space: space, TTL: config.LockTTL, Process: c.process, Workers: c.workers})
-	c.evictor = evictor.New(evictor.Config{
-		Sender: c.sender, Space: space, Logger: config.Logger, Evicted: c.evicted, Swept: c.swept,
-	})
-
-	c.subscribeToWakeups(client, &c.wakeups)
-	for _, client := range config.Quorum {
-		c.subscribeToWakeups(client, &wakeups{cache: c})
-	}
-	return &Handle{c}, nil
+	c.Fleet.Start(c.Store)
+	return c, nil
 }
 
-// Space is the cache's namespace.
-func (c *Cache) Space() keys.Space { return c.space }
+func (c *Cache) connect(connect Connect, changed func()) (store.Store, error) {
+	return connect(store.Config{
+		Space: c.Space, Process: c.Process, Logger: c.Config.Logger,
+		Timeout: c.Config.Timeout, LockTTL: c.Config.LockTTL, Changed: changed,
+	})
+}
+
+// Extension is the state that an optional package keeps in a cache.
+type Extension interface {
+	// Woken is told of each key whose lock this process waited for, when that is released.
+	Woken(key string)
+}
+
+// Extension returns the state that has this name, after making it if it is the first to ask.
+func (c *Cache) Extension(name string, create func(*Cache) Extension) Extension {
+	get, ok := c.extensions.Load(name)
+	if !ok {
+		get, _ = c.extensions.LoadOrStore(name, sync.OnceValue(func() Extension { return create(c) }))
+	}
+	return get.(func() Extension)()
+}
+
+func (c *Cache) woken(key string) {
+	c.flights.wake(key)
+	for _, get := range c.extensions.Range {
+		get.(func() Extension)().Woken(key)
+	}
+}
+
+// Closed reports whether Close has been called.
+func (c *Cache) Closed() bool { return c.closed.Load() }
 
 // Close is runtime.Cache.Close.
 func (c *Cache) Close() error { return c.close() }
 
 func (c *Cache) shutDown() error {
 	c.closed.Store(true)
-	ctx, cancel := context.WithTimeout(context.Background(), max(2*time.Second, 4*c.config.Timeout))
+	patience := max(2*time.Second, 4*c.Config.Timeout)
+	audits, cancel := context.WithTimeout(context.Background(), auditGrace+patience)
 	defer cancel()
-	err := c.evictor.Close(ctx)
-	c.workers.Stop(ctx)
-	c.closeSenders(ctx)
+	c.audits.wait(audits)
+
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var err error
+	if left := c.writes.wait(ctx); left > 0 {
+		err = fmt.Errorf("cachegen: %d writes were still running at Close; if the process ends first, "+
+			"another one makes their evictions", left)
+	}
+	err = errors.Join(err, c.Fleet.Close(ctx))
+	c.Workers.Stop(ctx)
+	c.Fleet.FlushCopies()
+	c.closeStores(ctx)
 	return err
 }
 
-func (c *Cache) closeSenders(ctx context.Context) {
-	for _, s := range c.senders {
-		s.Close(ctx)
+func (c *Cache) closeStores(ctx context.Context) {
+	c.Store.Close(ctx)
+	for _, server := range c.Quorum {
+		server.Close(ctx)
 	}
 }
 
-// localTier starts the in-process tier on first use, so that a process without local= pays nothing for it.
-func (c *Cache) localTier() *local.Tier {
-	c.startLocal.Do(func() {
-		tier := local.New(c.config.LocalBytes, &c.clock)
-		c.local.Store(tier)
-		(&subscriber.Subscription{
-			Client: c.client, Channels: []string{c.space.EvictChannel()}, PingInterval: local.PingInterval,
-			Listener: tier, Logger: c.config.Logger, Purpose: "local copies",
-		}).Start(c.workers)
-	})
-	return c.local.Load()
-}
-
-func (c *Cache) evicted(key string) {
-	if tier := c.local.Load(); tier != nil {
-		tier.Evict(key)
-	}
-	c.flights.detach(key)
-}
-
-func (c *Cache) swept() {
-	if tier := c.local.Load(); tier != nil {
-		tier.Flush()
-	}
-}
+// Tick returns a number that is greater than that of anything which has begun so far.
+func (c *Cache) Tick() uint64 { return c.order.Add(1) }
 
 // now is the wall clock in which entries say when they stop being fresh.
 func (c *Cache) now() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) }
@@ -171,5 +178,16 @@ func (c *Cache) now() time.Time { return time.Now().Add(time.Duration(c.skew.Loa
 // Advance moves the cache's wall clock forward and drops the local copies, for runtimetest.
 func (c *Cache) Advance(d time.Duration) {
 	c.skew.Add(int64(d))
-	c.swept()
+	c.Fleet.FlushCopies()
+}
+
+// counter counts work that Close waits for.
+type counter struct{ atomic.Int64 }
+
+// wait returns how much is left when ctx ends, or zero as soon as nothing is.
+func (c *counter) wait(ctx context.Context) int64 {
+	for c.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(2 * time.Millisecond)
+	}
+	return c.Load()
 }

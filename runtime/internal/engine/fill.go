@@ -3,196 +3,201 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
-	"github.com/cachegen/cachegen/runtime/internal/lease"
-	"github.com/cachegen/cachegen/runtime/internal/sender"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// fill is one call of the origin, from the locks to the store. Gets, batches, puts and refreshes all go through it. Its store may outlive
-// its request.
-type fill struct {
-	cache    *Cache
-	method   *method
-	counters *counters
-	epochs   []string
-	// async stores without making the caller wait.
-	async bool
-
-	// mu keeps the renewal from the list of claims until it is final.
-	mu      sync.Mutex
-	claims  []claim
-	inline  [1]claim
-	renewal lease.Renewal
-
-	// versions were read before the latest load began, or are known to be as good.
-	versions map[string]string
-	started  uint64
-
+// load is one call of the origin, from the locks to the store. Gets, batches, puts and refreshes
+// all go through it.
+type load struct {
+	cache  *Cache
+	claims []claim
+	first  [1]claim
+	// versions were all read before the origin was called, or are known to be as good.
+	versions store.Versions
+	renewal  clock.Renewal
 	// end is the store or the abandonment, whichever comes first.
 	end sync.Once
 }
 
-func (r *Request) newFill(size int) *fill {
-	f := &fill{cache: r.cache, method: r.method, counters: r.counters}
-	if f.claims = f.inline[:0]; size > 1 {
-		f.claims = make([]claim, 0, size)
-	}
-	for _, name := range r.method.ResultTagNames {
-		f.epochs = append(f.epochs, r.cache.space.Epoch(name, r.scope))
-	}
-	return f
+// result is what a load leaves for those who waited for it. Nobody changes it.
+type result struct {
+	// order is when the origin was called, in the cache's order.
+	order       uint64
+	fingerprint uint64
+	batch       bool
+	items       int
+
+	// answers has one for each claim, or nil where it cannot be encoded.
+	answers []*Answer
+	err     error
+	// private is set if neither the answers nor the error may reach another caller.
+	private bool
+	lacked  string
 }
 
-// renew extends the leases that are held, and reports whether there is reason to go on.
-func (f *fill) renew() bool {
-	var calls []*sender.Call
-	f.mu.Lock()
-	for n := range f.claims {
-		if l := f.claims[n].lease; l != nil {
-			calls = append(calls, l.Renew())
-		}
-	}
-	f.mu.Unlock()
-	f.cache.sender.Run(context.Background(), calls...)
-	return len(calls) > 0
+func (r *Request) newLoad() *load {
+	l := &load{cache: r.Cache}
+	l.claims = l.first[:0]
+	return l
 }
 
-// load calls the origin on this goroutine, and stores what may be stored.
-func (r *Request) load(ctx context.Context, f *fill) error {
-	// The others take over as soon as this caller is cancelled, even if the origin does not notice.
-	if ctx.Done() != nil {
-		defer context.AfterFunc(ctx, func() { f.abandon(outcome{}) })()
+// addVersions keeps the older of two readings, since only that one is from before all the locks.
+func (l *load) addVersions(versions store.Versions) {
+	if versions != nil {
+		maps.Copy(versions, l.versions)
+		l.versions = versions
 	}
-	returned := false
-	defer func() {
-		if !returned { // a panic or Goexit
-			f.abandon(outcome{started: f.started})
-		}
-	}()
-	err := r.loadAndSeal(ctx, f)
-	returned = true
-
-	switch {
-	case ctx.Err() != nil:
-		// An origin that was cut short may have returned part of its answer without an error.
-		f.abandon(outcome{})
-	case err != nil:
-		f.abandon(outcome{started: f.started, failed: true})
-	default:
-		r.store(ctx, f)
-	}
-	return err
 }
 
-func (r *Request) loadAndSeal(ctx context.Context, f *fill) error {
-	claims := f.all()
-	release, err := r.cache.admitLoad(ctx)
-	if err != nil {
-		return err
+func (l *load) items() []*Item {
+	items := make([]*Item, len(l.claims))
+	for i, c := range l.claims {
+		items[i] = c.item
 	}
-	defer release()
+	return items
+}
 
-	f.started = r.cache.clock.Add(1)
-	if err := r.ask(ctx, claims); err != nil {
-		return err
-	}
-	again := r.seal(ctx, f, claims)
-	if len(again) == 0 || ctx.Err() != nil {
+// fill loads the claimed items and stores them. If that fails, staleiferror= may answer instead.
+func (r *Request) fill(ctx context.Context, l *load) error {
+	if len(l.claims) == 0 {
 		return nil
 	}
-
-	// An eviction raced with the load, and may have been for these rows. The versions just read are good for a second load.
-	if r.ask(ctx, again) != nil {
-		for _, c := range again {
-			r.source.Accept(c.item, c.answer.Kind, c.answer.Payload) // the first answer still stands for this caller
-		}
-		return nil
+	if _, err := r.loadAndStore(ctx, l); err != nil {
+		return r.serveStaleOnError(ctx, l.items(), err)
 	}
-	r.Count(ctx, observe.RefusedStore, len(r.seal(ctx, f, again)))
 	return nil
 }
 
-// ask calls the origin for the claims and encodes its answers.
-func (r *Request) ask(ctx context.Context, claims []*claim) error {
-	if err := r.callOrigin(ctx, itemsOf(claims)); err != nil {
-		return err
+// loadAndStore calls the origin on this goroutine, and stores its answers if their locks survive.
+//
+// That last condition wins the race that makes a cache written by hand serve old rows:
+//
+//  1. A reader misses, and reads the old row from the database.
+//  2. A writer commits the new row, and deletes the key.
+//  3. The reader stores the old row, which is then served until it expires.
+//
+// Here the reader's lock lies at that very key from before step 1. So step 2 deletes the lock, and
+// step 3, which only ever replaces the reader's own lock, is refused.
+func (r *Request) loadAndStore(ctx context.Context, l *load) (*result, error) {
+	defer l.abandon(nil) // after a panic or Goexit
+	l.renewLocks()
+	if ctx.Done() != nil {
+		// The others take over as soon as this caller is cancelled, even if the origin does not notice.
+		defer context.AfterFunc(ctx, func() { l.abandon(nil) })()
 	}
-	for _, c := range claims {
-		answer, ok := r.source.Encode(ctx, c.item)
-		if c.answer = &answer; !ok || len(answer.ResultTags) > entry.MaxTags {
-			c.answer = nil
+
+	res, err := r.callOrigin(ctx, l.items())
+	switch {
+	case res == nil || hasEnded(ctx):
+		// An origin that was cut short may have returned part of its answer without an error.
+		l.abandon(nil)
+		return nil, err
+	case err != nil || res.private:
+		l.abandon(res)
+	default:
+		r.store(ctx, l, res)
+	}
+	return res, err
+}
+
+// hasEnded also sees a deadline that a connection has noticed just before the context has.
+func hasEnded(ctx context.Context) bool {
+	deadline, set := ctx.Deadline()
+	return ctx.Err() != nil || set && !time.Now().Before(deadline)
+}
+
+func (l *load) renewLocks() {
+	if !slices.ContainsFunc(l.claims, func(c claim) bool { return c.lock != nil }) {
+		return
+	}
+	l.renewal.Start(l.cache.Config.LockTTL, func() bool {
+		var locks []store.Lock
+		for _, c := range l.claims {
+			if c.lock != nil {
+				locks = append(locks, c.lock)
+			}
+		}
+		return l.cache.Store.Renew(locks)
+	})
+}
+
+// callOrigin loads and encodes the items. The result is nil if the origin was never called.
+func (r *Request) callOrigin(ctx context.Context, items []*Item) (*result, error) {
+	if !r.shadow {
+		if err := r.Cache.loads.acquire(ctx, r.method, r.Cache.Config.MaxWait); err != nil {
+			return nil, err
+		}
+		defer r.Cache.loads.release(r.method)
+	}
+	res := &result{order: r.Cache.Tick(), fingerprint: r.method.Fingerprint, batch: r.Batch, items: len(items)}
+	observed, finish := r.observeLoad(ctx)
+	failed := true
+	defer func() { finish(failed) }()
+
+	watch := guard.NewWatch(observed)
+	inner := InLoad(watch)
+	filledArguments, err := r.Source.Load(inner, items)
+	irregular := errors.Is(err, ErrIrregular)
+	res.err, failed = err, err != nil && !irregular
+	if err == nil {
+		res.answers = r.encode(inner, items)
+	}
+
+	finding := r.method.guard.Judge(watch, r.Source.Vouch)
+	res.lacked = finding.Lacked
+	res.private = irregular || filledArguments || finding.Leak != ""
+	if finding.Leak != "" {
+		r.ReportLeak(ctx, finding.Leak)
+	}
+	if filledArguments {
+		r.reportFilledArguments(ctx)
+	}
+	return res, err
+}
+
+func (r *Request) encode(ctx context.Context, items []*Item) []*Answer {
+	answers := make([]*Answer, len(items))
+	for i, item := range items {
+		if answer, ok := r.Source.Encode(ctx, item.Index); ok && len(answer.ResultTags) <= entry.MaxTags {
+			answers[i] = &answer
+		} else {
 			r.Count(ctx, observe.Uncacheable, 1)
 		}
 	}
-	return nil
+	return answers
 }
 
-func (r *Request) callOrigin(ctx context.Context, items []int) error {
-	began, failed := time.Now(), true
-	// A cached read inside the load could bake in a stale value, or wait for this very lock.
-	loadCtx := Bypass(ctx)
-	if observer := r.cache.config.Observer; observer != nil {
-		var end func(bool)
-		loadCtx, end = observer.Load(loadCtx, r.counters.name)
-		defer func() { end(failed) }()
-	}
-	defer func() {
-		took := time.Since(began)
-		if int64(took) > r.method.slowest.Load() {
-			r.method.slowest.Store(int64(took))
+// abandon releases the locks and tells those who wait, unless the load has ended. It can run on
+// another goroutine than the request's, so it must not touch the items.
+func (l *load) abandon(res *result) {
+	l.end.Do(func() {
+		var releases []store.Fill
+		for _, c := range l.claims {
+			if c.lock != nil {
+				releases = append(releases, store.Fill{Key: c.key, Lock: c.lock})
+			}
 		}
-		r.cache.count(ctx, r.counters, observe.Load, 1, took)
-		if failed {
-			r.Count(ctx, observe.LoadError, 1)
+		l.finish(releases, res)
+	})
+}
+
+func (l *load) finish(fills []store.Fill, res *result) {
+	l.renewal.Stop()
+	if fills != nil {
+		l.cache.Store.Fill(fills)
+	}
+	for i, c := range l.claims {
+		if c.flight != nil {
+			l.cache.flights.finish(c.flight, res, i)
 		}
-	}()
-	err := r.source.Load(loadCtx, items)
-	failed = err != nil && !errors.Is(err, ErrIrregular)
-	return err
-}
-
-// admitLoad waits until fewer than MaxLoads loads are running. A caller whose context can never end waits MaxWait at most: it may be
-// inside another load, through a method that has no context to say so.
-func (c *Cache) admitLoad(ctx context.Context) (release func(), err error) {
-	release = func() { <-c.loads }
-	if err := ctx.Err(); err != nil {
-		return nil, err
 	}
-	select {
-	case c.loads <- struct{}{}:
-		return release, nil
-	default:
-	}
-	var giveUp <-chan time.Time
-	if ctx.Done() == nil {
-		giveUp = time.After(c.config.MaxWait)
-	}
-	select {
-	case c.loads <- struct{}{}:
-		return release, nil
-	case <-giveUp:
-		return func() {}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (f *fill) all() []*claim {
-	claims := make([]*claim, len(f.claims))
-	for n := range claims {
-		claims[n] = &f.claims[n]
-	}
-	return claims
-}
-
-func itemsOf(claims []*claim) []int {
-	items := make([]int, len(claims))
-	for n, c := range claims {
-		items[n] = c.item
-	}
-	return items
 }

@@ -1,38 +1,35 @@
 package engine
 
 import (
-	"context"
 	"sync"
 	"time"
 
-	"github.com/cachegen/cachegen/runtime/internal/lease"
-	"github.com/cachegen/cachegen/runtime/observe"
+	"github.com/cachegen/cachegen/runtime/internal/clock"
 )
 
-// flight is one attempt by this process to fill a key. Its leader loads, or finds another process's lock and parks it; a parked flight
-// belongs to nobody and lands on a wake-up or a timer. So whoever waits leads nothing, and waits cannot form a cycle.
+// maxPatience is the most multiples of MaxWait that pass between two attempts to overtake a load.
+const maxPatience = 8
+
+// flight is one attempt by this process to fill a key, which its other callers wait for. Its leader
+// loads, or finds another process's lock and parks it. A parked flight has no leader, and finishes
+// on a wake-up or a timer. So whoever waits leads nothing, and waits cannot form a cycle.
 type flight struct {
-	key    string
-	landed chan struct{}
-	outcome
+	key  string
+	done chan struct{}
+	// From overdue on, the next caller starts a flight of its own, with twice the patience.
+	overdue, patience time.Duration
+
+	// These may be read once done is closed. A flight that loaded has a result, in which its own
+	// answer is at index. One that was parked has the lock that it waited for.
+	result *result
+	index  int
+	holder string
 
 	// Guarded by flights.mu.
-	over, woken bool
-	poll        *time.Timer
-	// next is the flight that this one's followers went on to without Redis.
+	finished, woken bool
+	poll            *time.Timer
+	// next is the flight that this one's callers went on to.
 	next *flight
-}
-
-// outcome may be read once the flight has landed.
-type outcome struct {
-	// holder is the lock that the flight was parked for.
-	holder string
-	// started is when its load began, on the cache's clock. It is zero if there was none, or if its caller left.
-	started uint64
-	failed  bool
-	// answer is shared as bytes, so that every caller decodes a copy of its own.
-	answer      *Answer
-	fingerprint uint64
 }
 
 type flights struct {
@@ -40,59 +37,85 @@ type flights struct {
 	byKey map[string]*flight
 }
 
-// join gives the item its key's flight, and reports whether the caller started that and so must land or park it.
-func (fs *flights) join(it *item) (leads bool) {
+// join gives the item a flight, and reports whether the caller leads it, and so must finish or park it.
+func (fs *flights) join(item *Item, maxWait time.Duration) (leads bool) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	// Without Redis to hold the next load's answer, those who could not use a flight share the next even if it lands before they get to run.
-	previous := it.flight
-	chained := previous != nil && it.offline
-	if chained && previous.next != nil {
-		it.flight = previous.next
+	now, previous := clock.Now(), item.flight
+	if item.following && (previous.finished || now < previous.overdue) {
 		return false
 	}
-	if it.flight = fs.byKey[it.key]; it.flight == nil {
-		it.flight, leads = &flight{key: it.key, landed: make(chan struct{})}, true
-		fs.byKey[it.key] = it.flight
+	// Those who could not use one flight share the next, even if it ends before they get to run.
+	if previous != nil && previous.next != nil {
+		item.flight = previous.next
+		return false
 	}
-	if chained && it.flight != previous {
-		previous.next = it.flight
+
+	f := fs.byKey[item.Key]
+	switch {
+	case f == nil:
+		f, leads = fs.start(item.Key, now, maxWait), true
+	case now >= f.overdue:
+		f, leads = fs.start(item.Key, now, min(2*f.patience, maxPatience*maxWait)), true
+	case f.poll != nil && item.holders >= maxFruitlessWaits && f.holder != item.holder:
+		// A newcomer has parked it, but this caller has waited enough.
+		f.poll.Stop()
+		f.poll, leads = nil, true
 	}
+	if previous != nil && previous != f {
+		previous.next = f
+	}
+	item.flight = f
 	return leads
 }
 
-func (fs *flights) land(f *flight, o outcome) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	fs.landLocked(f, o)
+func (fs *flights) start(key string, now, patience time.Duration) *flight {
+	if fs.byKey == nil {
+		fs.byKey = make(map[string]*flight)
+	}
+	f := &flight{key: key, done: make(chan struct{}), overdue: now + patience, patience: patience}
+	fs.byKey[key] = f
+	return f
 }
 
-func (fs *flights) landLocked(f *flight, o outcome) {
-	if f.over {
-		return
-	}
-	f.over, f.outcome = true, o
+// finish ends a flight that was loading. The result is nil if its leader left.
+func (fs *flights) finish(f *flight, res *result, index int) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	f.result, f.index, f.holder = res, index, ""
+	fs.end(f)
+}
+
+func (fs *flights) end(f *flight) {
+	f.finished = true
 	if f.poll != nil {
 		f.poll.Stop()
 	}
 	if fs.byKey[f.key] == f {
 		delete(fs.byKey, f.key)
 	}
-	close(f.landed)
+	close(f.done)
 }
 
+// park leaves a flight to finish when its key's lock is released, or after the poll interval.
 func (fs *flights) park(f *flight, holder string, poll time.Duration) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	f.holder = holder
-	if f.woken {
-		fs.landLocked(f, f.outcome)
+	if f.woken || poll == 0 {
+		fs.end(f)
 		return
 	}
-	f.poll = time.AfterFunc(poll, func() { fs.land(f, outcome{holder: holder}) })
+	f.poll = time.AfterFunc(poll, func() {
+		fs.mu.Lock()
+		defer fs.mu.Unlock()
+		if f.poll != nil && !f.finished {
+			fs.end(f)
+		}
+	})
 }
 
-// wake lands the key's flight if it is parked, or as soon as it is.
+// wake finishes the key's flight if it is parked, or as soon as it is.
 func (fs *flights) wake(key string) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
@@ -101,8 +124,9 @@ func (fs *flights) wake(key string) {
 
 func (fs *flights) wakeLocked(key string) {
 	if f := fs.byKey[key]; f != nil {
-		if f.woken = true; f.poll != nil {
-			fs.landLocked(f, f.outcome)
+		f.woken = true
+		if f.poll != nil {
+			fs.end(f)
 		}
 	}
 }
@@ -113,66 +137,4 @@ func (fs *flights) detach(key string) {
 	defer fs.mu.Unlock()
 	fs.wakeLocked(key)
 	delete(fs.byKey, key)
-}
-
-const (
-	// A caller loads for itself after this many loads that left it nothing usable.
-	maxWaits = 2
-	// maxTurns bounds the rounds that end without a load or a wait, which only unlucky timing repeats.
-	maxTurns = 100
-)
-
-// impatient reports whether an item has waited enough. A load that is still running has not yet left anything, usable or not.
-func (r *Request) impatient(it *item) bool {
-	sameLoad := lease.IsToken(it.found) && it.found == it.holder
-	return it.waits >= maxWaits && !sameLoad || it.turns >= maxTurns || !r.deadline.IsZero() && !time.Now().Before(r.deadline)
-}
-
-// follow waits for the items' flights and takes what it may of their outcomes. It returns the items that must look again.
-func (r *Request) follow(ctx context.Context, waiting []int) []int {
-	if len(waiting) == 0 {
-		return nil
-	}
-	began := time.Now()
-	if r.deadline.IsZero() {
-		r.deadline = began.Add(r.cache.config.MaxWait)
-	}
-	wait, cancel := context.WithDeadline(ctx, r.deadline)
-	defer cancel()
-
-	var again, failed []int
-	waited := 0
-	for _, i := range waiting {
-		it := &r.items[i]
-		f := it.flight
-		select {
-		case <-f.landed:
-		case <-wait.Done():
-			again, waited = append(again, i), waited+1
-			continue
-		}
-
-		switch {
-		case f.holder == "" && f.started == 0:
-			it.turns++
-		case f.holder == "" || f.holder != it.holder:
-			it.holder = f.holder
-			it.waits++
-			waited++
-		}
-		switch {
-		// A load that started before this call did may have read a row that a write has replaced since, and returned.
-		case f.answer != nil && f.started > r.began && f.fingerprint == r.method.Fingerprint && r.accept(i, f.answer.Kind, f.answer.Payload):
-			r.miss(ctx, it)
-		case f.failed && it.fence != "":
-			failed = append(failed, i)
-		default:
-			again = append(again, i)
-		}
-	}
-	r.cache.count(ctx, r.counters, observe.LockWait, waited, time.Since(began))
-	if len(failed) > 0 {
-		again = append(again, r.lookUp(ctx, failed, true)...)
-	}
-	return again
 }

@@ -7,180 +7,195 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/entry"
-	"github.com/cachegen/cachegen/runtime/internal/sender"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// sighting is an entry that a lookup read.
-type sighting struct {
-	item  int
-	entry entry.Entry
+// state is what a lookup found.
+type state int
+
+const (
+	missing     state = iota // nothing
+	fresh                    // an entry to serve
+	stale                    // an entry past its ttl, which no write has evicted
+	locked                   // somebody's load
+	evicted                  // an entry, one of whose tags has been evicted
+	unusable                 // garbage, or an entry of another build
+	withheld                 // an entry for callers that lack a context value which this one has
+	unavailable              // no answer from Redis; the call does not ask again
+)
+
+var missReasons = [...]observe.Reason{
+	missing: observe.NotStored, stale: observe.Expired, locked: observe.Loading, evicted: observe.TagEvicted,
+	unusable: observe.Unreadable, withheld: observe.DependsOnContext, unavailable: observe.Unavailable,
 }
 
-// lookUp answers from Redis the items that it can, and returns the others in place of pending. With originFailed, it also serves what
-// staleiferror= allows.
-func (r *Request) lookUp(ctx context.Context, pending []int, originFailed bool) []int {
-	valid, pending := r.read(ctx, pending, r.sightings[:0])
-	defer func() { r.sightings = valid[:0]; clear(valid) }()
-
-	var stale, audits []int
-	var hits, nulls, stales int
-	for s := range valid {
-		i, e := valid[s].item, &valid[s].entry
-		it := &r.items[i]
-		age := r.overdue(e)
-		refresh := age > 0 && age <= r.method.Stale && !r.Foreground
-		forgivable := age > 0 && age <= r.method.StaleIfError
-		if refresh || forgivable {
-			it.fence, it.forgivable = entry.Fence(it.found), forgivable
-		}
-		if servable := age <= 0 || refresh || forgivable && originFailed; !servable {
-			pending = append(pending, i)
-			continue
-		}
-		if !r.accept(i, e.Kind, e.Payload) {
-			it.fence, pending = "", append(pending, i)
-			continue
-		}
-
-		switch {
-		case refresh:
-			stale = append(stale, i)
-		case age <= 0 && r.audited:
-			audits = append(audits, i)
-		}
-		if age > 0 {
-			stales++
-		} else if r.tier != nil {
-			r.keepLocally(i, e)
-		}
-		if !it.missed {
-			hits++
-			if e.Kind != entry.Value {
-				nulls++
-			}
+// serveHits answers the items that Redis has, and returns the others in their place.
+func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item) {
+	r.lookUp(ctx, items)
+	var tally hitTally
+	var toRefresh, toAudit []*Item
+	misses = items[:0]
+	for _, item := range items {
+		refreshable := item.state == stale && r.overdue(item) <= r.method.Stale && !r.Foreground
+		if item.state != fresh && !refreshable || !r.serve(item, &tally) {
+			r.countMiss(ctx, item)
+			misses = append(misses, item)
+		} else if refreshable {
+			toRefresh = append(toRefresh, item)
+		} else if r.audited {
+			toAudit = append(toAudit, item)
 		}
 	}
-
-	if len(valid) > 0 {
-		r.method.endStreak()
+	r.countHits(ctx, tally)
+	if toRefresh != nil {
+		r.refresh(ctx, toRefresh)
 	}
-	r.Count(ctx, observe.Hit, hits)
-	r.Count(ctx, observe.NullHit, nulls)
-	r.Count(ctx, observe.StaleHit, stales)
-	for _, i := range pending {
-		r.miss(ctx, &r.items[i])
+	if toAudit != nil {
+		r.audit(ctx, toAudit)
 	}
-	if len(stale) > 0 {
-		r.refresh(ctx, stale)
-	}
-	if len(audits) > 0 {
-		r.audit(ctx, audits)
-	}
-	return pending
+	return misses
 }
 
-// forgive drops the error of a failed load if staleiferror= can answer all its items. It looks again, since an entry may have been evicted
-// meanwhile, and does so even past the caller's deadline: hanging until then is a common way for a database to fail.
-func (r *Request) forgive(ctx context.Context, items []int, err error) error {
-	unforgivable := func(i int) bool { return !r.items[i].forgivable }
-	if err == nil || errors.Is(err, ErrIrregular) || errors.Is(ctx.Err(), context.Canceled) || slices.ContainsFunc(items, unforgivable) ||
-		len(r.lookUp(context.WithoutCancel(ctx), items, true)) > 0 {
+// serve makes the entry that was found the item's answer.
+func (r *Request) serve(item *Item, tally *hitTally) bool {
+	if !r.decode(item, item.entry.Kind, item.entry.Payload) {
+		item.state = unusable
+		return false
+	}
+	tally.add(item)
+	if item.state == fresh {
+		r.keepLocally(item, &item.entry)
+	}
+	return true
+}
+
+// serveStaleOnError returns nil in place of err if staleiferror= can answer all the items.
+func (r *Request) serveStaleOnError(ctx context.Context, items []*Item, err error) error {
+	cannot := func(item *Item) bool { return !item.mayServeStale }
+	if errors.Is(err, ErrIrregular) || errors.Is(ctx.Err(), context.Canceled) || slices.ContainsFunc(items, cannot) {
+		return err
+	}
+	if len(r.serveStale(ctx, items)) > 0 {
 		return err
 	}
 	return nil
 }
 
-// overdue is how long ago an entry stopped being fresh.
-func (r *Request) overdue(e *entry.Entry) time.Duration {
-	if !e.Lingers {
-		return 0
+// serveStale answers the items that staleiferror= covers, and returns the others. It looks again,
+// since an entry may have been evicted meanwhile. It does so even past the caller's deadline:
+// hanging until then is a common way for a database to fail.
+func (r *Request) serveStale(ctx context.Context, items []*Item) (unanswered []*Item) {
+	r.lookUp(context.WithoutCancel(ctx), items)
+	var tally hitTally
+	for _, item := range items {
+		covered := item.state == fresh || item.state == stale && r.overdue(item) <= r.method.StaleIfError
+		if !covered || !r.serve(item, &tally) {
+			unanswered = append(unanswered, item)
+		}
 	}
-	return r.cache.now().Sub(time.UnixMilli(e.FreshUntil))
+	r.countHits(ctx, tally)
+	return unanswered
 }
 
-// read sorts the items into those with an entry that nothing has evicted, appended to valid, and the rest, in place of pending. It takes
-// one round trip, and another if the entries have result tags.
-func (r *Request) read(ctx context.Context, pending []int, valid []sighting) (_ []sighting, rest []int) {
-	// The entries come first in r.reads, so that an item's position in pending finds its own.
-	r.reads = r.reads[:0]
-	for _, i := range pending {
-		r.want(r.items[i].key)
-		if r.items[i].offline {
-			r.reads[len(r.reads)-1].Err = sender.ErrDown
-		}
+// lookUp sets each item's state. It reads the entries and their tags' versions in one round trip,
+// and takes another only for result tags that it could not foresee.
+func (r *Request) lookUp(ctx context.Context, items []*Item) {
+	reads := &r.reads
+	defer reads.reset()
+	for _, item := range items {
+		reads.addEntry(r, item)
 	}
-	versions := versionReads{request: r, shared: len(pending) > 1}
-	for _, i := range pending {
-		if it := &r.items[i]; !it.offline {
-			versions.want(it.tags)
-		}
-	}
-	r.cache.sender.Get(ctx, r.reads, r.bulky(r.reads[:len(pending)]))
-	defer func() { clear(r.reads); clear(r.versionIndex) }()
-
-	sent := len(r.reads)
-	rest = pending[:0]
-	for n, i := range pending {
-		it, read := &r.items[i], &r.reads[n]
-		it.found, it.fence = read.Value, ""
-		s := sighting{item: i}
-		intact := s.entry.Unmarshal(it.key, r.method.Fingerprint, it.found)
-		if intact {
-			r.noteSize(it.key, len(it.found))
-			it.oldTags = s.entry.ResultTags
-		}
-		current, err := versions.match(it.tags, s.entry.Versions)
-		if read.Err != nil || err != nil {
-			r.goOffline(ctx, it)
-		}
-		if it.offline || !intact || !current {
-			rest = append(rest, i)
+	for _, item := range items {
+		if item.state == unavailable {
 			continue
 		}
-		valid = append(valid, s)
-		versions.wantResultTags(s.entry.ResultTags)
+		if item.likelyTags == nil && r.method.ResultTags != nil {
+			item.likelyTags = r.Cache.hints.get(item.Key)
+		}
+		reads.addVersions(r, item.Tags)
+		reads.addVersions(r, item.likelyTags)
 	}
-	if !versions.resultTags {
-		return valid, rest
-	}
+	reads.send(ctx, r)
 
-	r.cache.sender.Get(ctx, r.reads[sent:], false)
-	valid = slices.DeleteFunc(valid, func(s sighting) bool {
-		current, err := versions.matchResultTags(s.entry.ResultTags)
-		if err != nil {
-			r.goOffline(ctx, &r.items[s.item])
+	for i, item := range items {
+		item.found = reads.all[i].Value
+		item.state = r.classify(ctx, item, reads.all[i])
+		if item.state == fresh || item.state == stale {
+			reads.addVersions(r, item.likelyTags)
 		}
-		if !current {
-			rest = append(rest, s.item)
+	}
+	reads.send(ctx, r)
+
+	for _, item := range items {
+		if item.state == fresh || item.state == stale {
+			item.state = reads.checkTags(item)
 		}
-		return !current
-	})
-	return valid, rest
+		if item.state == stale && r.overdue(item) <= r.method.StaleIfError {
+			item.mayServeStale = true
+		}
+		if item.state == unavailable && ctx.Err() != nil {
+			item.state = missing // it was only the caller's context that failed
+		}
+	}
 }
 
-// want adds a read, which fails at once if Redis may still hold what this process has evicted there.
-func (r *Request) want(key string) {
-	read := sender.Read{Key: key}
-	if r.cache.evictor.Pending(key) {
-		read.Err = sender.ErrDown
+// classify judges the value at an item's key, apart from its tags.
+func (r *Request) classify(ctx context.Context, item *Item, read store.Read) state {
+	e := &item.entry
+	switch {
+	case read.Err != nil:
+		return unavailable
+	case read.Value == "":
+		return missing
+	case store.IsLock(read.Value):
+		return locked
+	case !r.Cache.Config.Keyring.Unmarshal(e, item.Key, r.method.Fingerprint, read.Value):
+		return unusable
+	case e.Expires != 0 && r.Cache.now().UnixMilli() >= e.Expires:
+		return unusable
 	}
-	r.reads = append(r.reads, read)
+	r.noteResultTags(item, e.ResultTags)
+	switch r.method.guard.Admits(ctx, e.Lacked) {
+	case guard.Unlearnt:
+		return unusable
+	case guard.Withheld:
+		return withheld
+	}
+	if r.overdue(item) > 0 {
+		return stale
+	}
+	return fresh
 }
 
-// keepLocally puts an item's answer in the local tier, for no longer than its entry is fresh.
-func (r *Request) keepLocally(i int, e *entry.Entry) {
-	lifetime := r.method.Local
-	if e.FreshUntil != 0 {
-		lifetime = min(lifetime, time.UnixMilli(e.FreshUntil).Sub(r.cache.now()))
+// overdue is how long ago the item's entry stopped being fresh.
+func (r *Request) overdue(item *Item) time.Duration {
+	if !item.entry.Lingers {
+		return 0
 	}
-	it := &r.items[i]
-	tags := slices.Clip(it.tags)
+	return r.Cache.now().Sub(time.UnixMilli(item.entry.FreshUntil))
+}
+
+// keepLocally copies an item's answer to the local tier, for no longer than its entry is fresh.
+func (r *Request) keepLocally(item *Item, e *entry.Entry) {
+	if !r.keeps {
+		return
+	}
+	kept := Copy{
+		Answer: r.Source.Snapshot(item.Index, e.Kind, e.Payload), Lacked: e.Lacked,
+		Order: r.order, Began: r.Began, FreshFor: Forever, EncodedSize: len(e.Payload),
+	}
+	for _, end := range []int64{e.FreshUntil, e.Expires} {
+		if end != 0 {
+			kept.FreshFor = min(kept.FreshFor, time.UnixMilli(end).Sub(r.Cache.now()))
+		}
+	}
+	tags := slices.Clip(item.Tags)
 	for _, tag := range e.ResultTags {
 		tags = append(tags, tag.Key)
 	}
-	r.tier.Put(it.key, tags, r.source.Snapshot(i), decodedSize*len(e.Payload), r.began, addCapped(r.started, lifetime))
+	if kept.Answer != nil {
+		r.method.copies.Put(item.Key, tags, kept)
+	}
 }
-
-// decodedSize estimates the memory of a decoded value as a multiple of its payload.
-const decodedSize = 3

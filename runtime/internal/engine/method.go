@@ -1,59 +1,99 @@
 package engine
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 )
 
 // Forever is the lifetime of an entry that does not expire.
 const Forever time.Duration = math.MaxInt64
 
-// taggedForever is how long "forever" is for an entry with tags. An entry whose tag is evicted stays in Redis until it is read again or
-// expires, and so do its other tags' versions; without an expiry they would pile up.
+// taggedForever is how long "forever" is for an entry with tags. An entry whose tag is evicted stays
+// in Redis until it is read again or expires, and so do its other tags' versions. Without an expiry
+// they would pile up.
 const taggedForever = 30 * 24 * time.Hour
 
 // Method is a cached method, as its directives describe it.
 type Method struct {
 	Name        string
-	Stem        keys.Stem
+	Key         keys.Method
 	Fingerprint uint64
-	Secret      bool
 
-	TTL, NullTTL, Stale, StaleIfError, Local time.Duration
-	Jitter                                   float64
+	TTL, NullTTL, Stale, StaleIfError time.Duration
+	Jitter                            float64
 
-	Tagged         bool
-	ResultTagNames []string
-	Bloom          *Bloom
+	Tagged     bool
+	TagNames   []string
+	ResultTags []ResultTag
 
-	id int
+	// These are nil unless the method has local= or bloom=.
+	Local  Local
+	Filter Filter
+
+	// last is the state in the cache that used the method last, which is nearly always the only one.
+	last atomic.Pointer[method]
 }
 
-// Bloom is the options of a method's filter.
-type Bloom struct {
-	Size   int
-	FPP    float64
-	Period time.Duration
+// ResultTag is the name of tags that come from a result.
+type ResultTag struct {
+	Name string
+	// Unscoped is set if the tags cross scopes.
+	Unscoped bool
+	// Shown is set if evicting such a tag cannot make a missing row appear. Otherwise any eviction of
+	// the name drops the entries that have no row to take tags from.
+	Shown bool
 }
 
-var methodCount atomic.Int64
+// Local is the local= option. Package local implements it.
+type Local interface {
+	Open(c *Cache, m *Method) Copies
+}
 
-// Register makes a method usable with any cache.
-func (m *Method) Register() { m.id = int(methodCount.Add(1)) - 1 }
+// Copies is one method's copies in one process's memory.
+type Copies interface {
+	// Ready reports whether a call that begins now may keep what it reads.
+	Ready(ctx context.Context) bool
+	// Get returns the copy for key, or nil. It does not keep key.
+	Get(key []byte, now time.Duration) *Copy
+	// Put keeps a copy until it expires, or key or one of tags is evicted.
+	Put(key string, tags []string, kept Copy)
+}
 
-// lifetimes returns how long an entry is fresh, with the share of the jitter given, and how long Redis keeps it.
+// Copy is an answer in a process's memory. Nobody changes it.
+type Copy struct {
+	// Answer is what the Source's Snapshot returned.
+	Answer any
+	Lacked string
+	// Order and Began are those of the call that read it. It is fresh for FreshFor from then.
+	Order           uint64
+	Began, FreshFor time.Duration
+	EncodedSize     int
+}
+
+// Filter is the bloom= option. Package bloom implements it.
+type Filter interface {
+	// Check sets Refused in the items that certainly do not exist.
+	Check(ctx context.Context, r *Request, items []*Item)
+	// Rebuild builds the filter now, on the caller's goroutine.
+	Rebuild(ctx context.Context, r *Request) error
+}
+
+// lifetimes returns how long an entry is fresh, and how long Redis keeps it. The share, from 0 to 1,
+// is how much of the jitter to add, so that entries which were stored together expire apart.
 func (m *Method) lifetimes(kind entry.Kind, share float64) (fresh, kept time.Duration) {
 	ttl, window := m.TTL, max(m.Stale, m.StaleIfError)
 	if kind != entry.Value {
 		ttl, window = m.NullTTL, 0
 	}
-	fresh = addCapped(ttl, time.Duration(min(share*m.Jitter*float64(ttl), float64(Forever/2))))
+	jitter := min(share*m.Jitter*float64(ttl), float64(Forever/2))
+	fresh = addCapped(ttl, time.Duration(jitter))
 	kept = addCapped(fresh, window)
 	if kept == Forever && m.Tagged {
 		kept = addCapped(taggedForever, time.Duration(share*m.Jitter*float64(taggedForever)))
@@ -61,7 +101,7 @@ func (m *Method) lifetimes(kind entry.Kind, share float64) (fresh, kept time.Dur
 	return fresh, kept
 }
 
-func (m *Method) randomLifetimes(kind entry.Kind) (fresh, kept time.Duration) {
+func (m *Method) jitteredLifetimes(kind entry.Kind) (fresh, kept time.Duration) {
 	return m.lifetimes(kind, rand.Float64())
 }
 
@@ -70,65 +110,40 @@ func addCapped(a, b time.Duration) time.Duration { return a + min(b, Forever-a) 
 // method is what one cache has learnt about a Method.
 type method struct {
 	*Method
+	cache    *Cache
 	counters *counters
-	// emptyStreak counts the loads in a row that found their key empty and free.
-	emptyStreak atomic.Int32
-	// sawBulky is set once one of the method's entries was large.
-	sawBulky atomic.Bool
+	guard    guard.Guard
+	copies   Copies // or nil
 	// slowest is the duration of the longest load.
 	slowest atomic.Int64
+	// fillsArguments is set once the origin has changed an argument, which a hit would not do.
+	fillsArguments atomic.Bool
+	// running counts its loads, under the limiter's lock.
+	running int
 }
 
-const (
-	// From this many misses in a row, a read sends the lock in place of the GET.
-	mostlyMissingStreak = 8
-	// From this many, the cache is being filled in bulk, and a read does not wait for its store either.
-	fillingStreak = 1000
-)
-
-func (m *method) filling() bool       { return m.emptyStreak.Load() >= fillingStreak }
-func (m *method) mostlyMissing() bool { return m.emptyStreak.Load() >= mostlyMissingStreak }
-
-// endStreak reads first, so that hits on many cores do not write to one cache line.
-func (m *method) endStreak() {
-	if m.emptyStreak.Load() != 0 {
-		m.emptyStreak.Store(0)
+func (c *Cache) methodOf(m *Method) *method {
+	if last := m.last.Load(); last != nil && last.cache == c {
+		return last
 	}
-}
-
-// registry finds a cache's state for a method without a lock.
-type registry struct {
-	mu       sync.Mutex
-	byID     atomic.Pointer[[]atomic.Pointer[method]]
-	counters sync.Map // name → *counters
-}
-
-func (r *registry) bind(m *Method) *method {
-	if table := r.byID.Load(); table != nil && m.id < len(*table) {
-		if bound := (*table)[m.id].Load(); bound != nil {
-			return bound
-		}
-	}
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	table := r.byID.Load()
-	if table == nil || m.id >= len(*table) {
-		grown := make([]atomic.Pointer[method], 2*methodCount.Load())
-		for i := 0; table != nil && i < len(*table); i++ {
-			grown[i].Store((*table)[i].Load())
-		}
-		table = &grown
-		r.byID.Store(table)
-	}
-	(*table)[m.id].CompareAndSwap(nil, &method{Method: m, counters: r.countersOf(m.Name)})
-	return (*table)[m.id].Load()
-}
-
-func (r *registry) countersOf(name string) *counters {
-	found, ok := r.counters.Load(name)
+	state, ok := c.methods.Load(m)
 	if !ok {
-		found, _ = r.counters.LoadOrStore(name, &counters{name: name})
+		created := &method{Method: m, cache: c, counters: c.countersOf(m.Name)}
+		if m.Local != nil {
+			created.copies = m.Local.Open(c, m)
+		}
+		state, _ = c.methods.LoadOrStore(m, created)
+		m.last.Store(state.(*method))
 	}
-	return found.(*counters)
+	return state.(*method)
+}
+
+// loadTime is a generous bound on how long one of the method's loads takes.
+func (m *method) loadTime() time.Duration { return max(time.Minute, 2*time.Duration(m.slowest.Load())) }
+
+// versionTTL is how long a tag's version must live to outlast an entry that is loaded now.
+func (m *method) versionTTL() time.Duration {
+	_, value := m.lifetimes(entry.Value, 1)
+	_, null := m.lifetimes(entry.Null, 1)
+	return addCapped(max(value, null), m.loadTime())
 }

@@ -9,37 +9,48 @@ import (
 // A refresh may take this long, or MaxWait if that is longer.
 const refreshLimit = 30 * time.Second
 
-// refresh reloads, in the background, the items that were just served stale. One process in the fleet gets each entry's side lock.
-func (r *Request) refresh(ctx context.Context, stale []int) {
-	keys := make([]string, len(stale))
-	for n, i := range stale {
-		keys[n] = r.items[i].key
+// refresh reloads, in the background, the items that were just served stale. One process in the
+// fleet gets each entry's side lock.
+func (r *Request) refresh(ctx context.Context, items []*Item) {
+	keys := make([]string, len(items))
+	for i, item := range items {
+		keys[i] = item.Key
 	}
-	free := r.cache.chores.reserve(keys)
-	if len(free) == 0 {
+	free := r.Cache.Reserve(keys)
+	if free == nil {
 		return
 	}
-	for n, at := range free {
-		stale[n], keys[n] = stale[at], keys[at]
+	for i, at := range free {
+		items[i], keys[i] = items[at], keys[at]
 	}
 
-	fork := r.fork(stale[:len(free)], true)
-	limit := max(refreshLimit, r.cache.config.MaxWait)
-	r.cache.startChore(ctx, "a refresh", r.method.Name, keys[:len(free)], limit, fork.reload)
+	detached, ctx := r.Detach(ctx, items[:len(free)])
+	r.Cache.Start(ctx, Task{
+		What: "a refresh", Method: r.method.Name, Keys: keys[:len(free)],
+		Limit: max(refreshLimit, r.Cache.Config.MaxWait), Run: detached.reload,
+	})
 }
 
-func (r *Request) reload(ctx context.Context) choreResult {
-	f := r.newFill(len(r.items))
-	defer f.abandon(outcome{})
-	for i, it := range r.items {
-		f.claims = append(f.claims, claim{item: i, key: it.key})
+func (r *Request) reload(ctx context.Context) TaskResult {
+	l := r.lockWithoutWaiting(ctx, r.all())
+	l.claims = slices.DeleteFunc(l.claims, func(c claim) bool { return c.lock == nil })
+	if len(l.claims) == 0 {
+		return TaskSkipped
 	}
-	r.lock(ctx, f)
-	if !slices.ContainsFunc(f.claims, func(c claim) bool { return c.lease != nil }) {
-		return choreTaken
+	if res, err := r.loadAndStore(ctx, l); res == nil || err != nil || res.private {
+		return TaskFailed
 	}
-	if r.load(ctx, f) != nil || ctx.Err() != nil {
-		return choreFailed
+	return TaskDone
+}
+
+// lockWithoutWaiting returns a load of all the items, which has the locks that were free.
+func (r *Request) lockWithoutWaiting(ctx context.Context, items []*Item) *load {
+	claims := make([]claim, len(items))
+	for i, item := range items {
+		claims[i] = r.newClaim(item)
 	}
-	return choreDone
+	l := r.newLoad()
+	taken := r.obtain(ctx, l, claims)
+	l.claims = append(l.claims, taken...)
+	return l
 }

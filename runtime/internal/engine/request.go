@@ -6,225 +6,218 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
-	"unsafe"
 
+	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
-	"github.com/cachegen/cachegen/runtime/internal/local"
-	"github.com/cachegen/cachegen/runtime/internal/sender"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// Source is the typed side of a request: it has the arguments, and keeps the caller's answers. Items are known by their index.
+// Source is the typed side of a request: it has the arguments, and keeps the caller's answers.
+// Items are known to it by their index.
 type Source interface {
-	// Accept decodes a payload as an item's answer, or reports false.
-	Accept(item int, kind entry.Kind, payload string) bool
-	// Load asks the origin for the items' answers. A not-found is an answer, not an error.
-	Load(ctx context.Context, items []int) error
+	// Decode makes a payload an item's answer, or reports false.
+	Decode(item int, kind entry.Kind, payload string) bool
+	// Load asks the origin for the items' answers. A not-found is an answer, not an error. It reports
+	// whether the origin changed an argument.
+	Load(ctx context.Context, items []*Item) (filledArguments bool, err error)
 	// Encode describes an item's loaded answer, or reports false if it cannot be kept exactly.
 	Encode(ctx context.Context, item int) (Answer, bool)
-	// Snapshot copies an item's answer for the local tier.
-	Snapshot(item int) any
-	// Fork returns a source of these items, numbered from zero, with answers of its own. With detach, it also has its own arguments and
-	// may outlive the call.
-	Fork(items []int, detach bool) Source
-	// Equal reports whether two payloads decode to equal answers.
-	Equal(kind entry.Kind, a, b string) bool
-	// Lister returns a function that lists every existing entry's key for the Bloom filter, and may outlive the call.
-	Lister() Lister
+	// Vouch is a [guard.Vouch].
+	Vouch(ctx context.Context) (all bool)
+	// Snapshot decodes a payload once more, for the local tier, or returns nil.
+	Snapshot(item int, kind entry.Kind, payload string) any
+	// Detach returns a source of these items, numbered from zero, that may outlive the call.
+	Detach(items []*Item) Source
+	// Equal reports whether two payloads of an item decode to equal answers.
+	Equal(item int, kind entry.Kind, a, b string) bool
+	// ListKeys calls add with the key of every entry that could exist. add must not keep it.
+	ListKeys(ctx context.Context, add func(key []byte)) error
 }
-
-// Lister calls add with keys that add must not keep.
-type Lister func(ctx context.Context, add func(key []byte)) error
 
 // Answer is an encoded answer.
 type Answer struct {
 	Kind       entry.Kind
 	Payload    string
 	ResultTags []string
+	// Empty is set for a value that has no row, such as an empty list.
+	Empty bool
+	// Until and Unless are the values of those options.
+	Until  time.Time
+	Unless bool
 }
 
-// ErrIrregular is for a Source's Load to say that the origin answered in a way that cannot be split into entries.
+// ErrIrregular is for a Source's Load to say that the origin answered in a way that cannot be split
+// into entries.
 var ErrIrregular = errors.New("cachegen: the answer cannot be split into entries")
 
-// Mode is how a request runs.
-type Mode struct {
-	// Batch trusts Absent entries.
-	Batch bool
-	// Foreground makes the request reload a stale entry itself, because its Source cannot detach.
-	Foreground bool
-	// Durable makes the request wait for its store.
-	Durable bool
-}
-
-// Request is one call of a get or batch method. It is reused from call to call, so nothing that outlives the call may refer to it.
+// Request is one call of a get or batch method. It is reused from call to call, so nothing that
+// outlives the call may refer to it.
 type Request struct {
-	Mode
+	Cache  *Cache
+	Source Source
+	Scope  keys.Scope
+	// Batch makes the request trust the entries that say that a batch left an id out.
+	Batch bool
+	// Foreground makes it reload a stale entry itself, because its Source cannot be detached.
+	Foreground bool
+	// Began is when the call began, on package clock.
+	Began time.Duration
+	Items []Item
 
-	cache    *Cache
 	method   *method
 	counters *counters
-	source   Source
-	scope    keys.Scope
-	items    []item
+	order    uint64 // when the call began, in the cache's order
 
-	began    uint64        // on the cache's clock
-	started  time.Duration // on the local tier's clock
-	tier     *local.Tier
-	audited  bool
-	deadline time.Time // of the waiting; zero until there is some
-
-	// stripe stays with the request, which its pool keeps on one core.
-	stripe uint32
+	shadow, audited, keeps, filtered bool
 
 	// Memory that one call leaves to the next.
-	sightings    []sighting
-	versionIndex map[string]int
-	pending      []int
-	reads        []sender.Read
+	pointers []*Item
+	reads    versionedReads
 }
 
-// item is one entry that a request wants.
-type item struct {
-	key  string
-	tags []string // keys of the versions that the arguments give
+// Item is one entry that a request wants.
+type Item struct {
+	Index int
+	Key   string
+	Tags  []string // keys of the versions that the arguments give
+	// Refused is set if the Bloom filter has answered.
+	Refused bool
 
-	// What the last lookup found at the key, if that was not a usable entry.
+	// What the last lookup found: the state, the value at the key, and that decoded.
+	state state
 	found string
-	// fence is set if found may still stand in for a failed load, and so is replaced rather than deleted.
-	fence string
-	// oldTags are the result tags of the last entry seen, which the next load will probably have too.
-	oldTags []entry.Tag
+	entry entry.Entry
+	// likelyTags are the result tags of the last entry seen, which the next will probably have too.
+	likelyTags []string
 
 	missed bool
-	// forgivable is set once a lookup has found an entry that staleiferror= covers.
-	forgivable bool
-	// refused is set if the Bloom filter answered.
-	refused bool
-	// offline is set once Redis has failed for this item, so that a call waits out one timeout at most.
-	offline bool
-
-	flight *flight
-	holder string // the last lock of another process that this item waited for
-	waits  int    // loads waited for
-	turns  int    // rounds in which the key changed hands under it
+	// mayServeStale is set once a lookup has found an entry that staleiferror= covers.
+	mayServeStale bool
+	waiting
 }
 
-// Begin resets the request for a call, and reports whether that call may use the cache. A batch that shares a getter's entries counts
-// under its own name.
-func (r *Request) Begin(ctx context.Context, e Engine, m *Method, name string, source Source, scope keys.Scope) bool {
-	c := e.(*Cache)
-	r.cache, r.method, r.source, r.scope = c, c.methods.bind(m), source, scope
+// Begin resets the request for a call. It returns why that call must skip the cache, if it must.
+// A batch that shares a getter's entries has a name of its own.
+func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string) observe.Reason {
+	r.Cache, r.method = c, c.methodOf(m)
 	r.counters = r.method.counters
 	if name != m.Name {
-		r.counters = c.methods.countersOf(name)
+		r.counters = c.countersOf(name)
 	}
-	if bypassed(ctx) || c.closed.Load() {
-		return false
+	if bypassed(ctx) || c.Closed() {
+		return observe.Bypassed
 	}
-	if m.Local > 0 {
-		r.tier = c.localTier()
-		r.tier.AwaitStart(ctx)
-		r.started = local.Now()
+
+	r.Began = clock.Now()
+	c.Fleet.Await(ctx, r.Began)
+	view := c.Fleet.View()
+	mode := view.Mode(name)
+	if name != m.Name && mode != fleet.Off && view.Mode(m.Name) != fleet.On {
+		mode = view.Mode(m.Name)
 	}
-	r.audited = c.config.AuditShare > 0 && rand.Float64() < c.config.AuditShare
-	r.began = c.clock.Load()
-	return true
+	switch {
+	case mode == fleet.Off:
+		return observe.SwitchedOff
+	case view.Disputed[m.Key]:
+		return observe.BuildsDisagree
+	case r.method.fillsArguments.Load():
+		return observe.FillsArguments
+	case r.method.guard.Skips(ctx, r.Began):
+		return observe.DependsOnContext
+	}
+
+	r.shadow, r.filtered = mode == fleet.Shadow, false
+	r.audited = c.Config.AuditShare > 0 && rand.Float64() < c.Config.AuditShare
+	r.keeps = r.method.copies != nil && !r.shadow && r.method.copies.Ready(ctx)
+	r.order = c.order.Load()
+	return observe.NoReason
 }
 
-// End drops what the request refers to.
-func (r *Request) End() {
-	// Field by field, since clearing pointers is slow while the collector runs, and a local hit has set few.
-	clear(r.items)
-	r.items, r.pending = r.items[:0], r.pending[:0]
-	r.cache, r.tier = nil, nil
-	if !r.deadline.IsZero() {
-		r.deadline = time.Time{}
-	}
-}
+// Method returns the method that is called.
+func (r *Request) Method() *Method { return r.method.Method }
 
-// Count counts occurrences for the request's method.
-func (r *Request) Count(ctx context.Context, kind observe.Kind, n int) {
-	r.cache.countIn(ctx, r.stripe, r.counters, kind, n, 0)
-}
+// Guard returns what this process has learnt about the context values that the origin asks for.
+func (r *Request) Guard() *guard.Guard { return &r.method.guard }
+
+// InShadow reports whether the caller gets the origin's answer whatever the cache holds.
+func (r *Request) InShadow() bool { return r.shadow }
 
 // Local returns what a Source's Snapshot gave for key, or nil.
-func (r *Request) Local(key []byte) any {
-	if r.tier == nil || r.audited {
+func (r *Request) Local(ctx context.Context, key []byte) any {
+	if !r.keeps || r.audited {
 		return nil
 	}
-	return r.tier.Get(unsafe.String(unsafe.SliceData(key), len(key)), r.started)
+	kept := r.method.copies.Get(key, r.Began)
+	if kept == nil || r.method.guard.Admits(ctx, kept.Lacked) != guard.Shared {
+		return nil
+	}
+	return kept.Answer
 }
 
 // Add adds an item, whose index is the number of items before it. The request keeps tags until it ends.
 func (r *Request) Add(key string, tags []string) {
-	r.pending = append(r.pending, len(r.items))
-	r.items = append(r.items, item{key: key, tags: tags})
+	r.Items = append(r.Items, Item{Index: len(r.Items), Key: key, Tags: tags})
 }
 
-// Refused reports whether the Bloom filter says that the item does not exist. Such an item has no answer.
-func (r *Request) Refused(item int) bool { return r.items[item].refused }
+// End drops what the request refers to.
+func (r *Request) End() {
+	clear(r.Items)
+	r.Items = r.Items[:0]
+}
 
-// Run gives every item an answer, or returns the origin's error or the context's.
-func (r *Request) Run(ctx context.Context, mode Mode) error {
-	r.Mode = mode
-	pending := r.pending
-	guess := len(pending) == 1 && r.method.mostlyMissing() && r.method.Bloom == nil
-	for first := true; ; first, guess = false, false {
-		if !guess {
-			pending = r.lookUp(ctx, pending, false)
-		}
-		if first && r.method.Bloom != nil {
-			pending = r.screen(ctx, pending)
-		}
-		if len(pending) == 0 {
-			return nil
-		}
-		if err := ctx.Err(); err != nil {
-			return r.forgive(ctx, pending, err)
-		}
-		// Whatever this request has locked is loaded and stored before it waits for the rest, or two batches could deadlock.
-		waiting, err := r.lead(ctx, pending, guess)
-		if err != nil {
-			return err
-		}
-		pending = r.follow(ctx, waiting)
+func (r *Request) all() []*Item {
+	r.pointers = r.pointers[:0]
+	for i := range r.Items {
+		r.pointers = append(r.pointers, &r.Items[i])
 	}
+	return r.pointers
 }
 
-func (r *Request) miss(ctx context.Context, it *item) {
-	if !it.missed {
-		it.missed = true
-		r.Count(ctx, observe.Miss, 1)
+// Detach returns a request for some of the items, and a context for it, which share no memory with
+// the call and may outlive it.
+func (r *Request) Detach(ctx context.Context, items []*Item) (*Request, context.Context) {
+	detached := &Request{
+		Cache: r.Cache, Source: r.Source.Detach(items), Scope: r.Scope, Batch: r.Batch, Began: r.Began,
+		method: r.method, counters: r.counters, order: r.order,
 	}
-}
-
-// goOffline gives up on Redis for an item, unless it was only the caller's context that failed.
-func (r *Request) goOffline(ctx context.Context, it *item) {
-	r.miss(ctx, it)
-	r.method.endStreak() // a lock is refused for lack of memory where a GET is not
-	if !it.offline && ctx.Err() == nil {
-		it.offline = true
-		r.Count(ctx, observe.Fallback, 1)
-	}
-}
-
-func (r *Request) accept(i int, kind entry.Kind, payload string) bool {
-	return (kind != entry.Absent || r.Batch) && r.source.Accept(i, kind, payload)
-}
-
-// fork returns a request for some of the items. See [Source.Fork].
-func (r *Request) fork(items []int, detach bool) *Request {
-	fork := &Request{
-		Mode:  Mode{Batch: r.Batch, Durable: true},
-		cache: r.cache, method: r.method, counters: r.counters, source: r.source.Fork(items, detach), scope: r.scope,
-	}
-	for n, i := range items {
-		it := &r.items[i]
-		fork.pending = append(fork.pending, n)
-		fork.items = append(fork.items, item{
-			key: it.key, tags: slices.Clone(it.tags), found: it.found, fence: it.fence, oldTags: it.oldTags, missed: true,
+	for i, item := range items {
+		detached.Items = append(detached.Items, Item{
+			Index: i, Key: item.Key, Tags: slices.Clone(item.Tags),
+			state: item.state, found: item.found, entry: item.entry, likelyTags: item.likelyTags, missed: true,
 		})
 	}
-	return fork
+	return detached, r.method.guard.Detach(ctx, r.Source.Vouch)
+}
+
+// decode gives the item an answer, if the request may have one of that kind.
+func (r *Request) decode(item *Item, kind entry.Kind, payload string) bool {
+	return (kind != entry.Absent || r.Batch) && r.Source.Decode(item.Index, kind, payload)
+}
+
+// epochs returns the epochs of the method's result tags: all, or those that an entry without a row
+// depends on.
+func (r *Request) epochs(all bool) (epochs []string) {
+	for _, tag := range r.method.ResultTags {
+		scope := r.Scope
+		if tag.Unscoped {
+			scope = ""
+		}
+		if all || !tag.Shown {
+			epochs = append(epochs, r.Cache.Space.Epoch(tag.Name, scope))
+		}
+	}
+	return epochs
+}
+
+// want adds a read, which fails at once if Redis may still hold what this process has evicted there.
+func (r *Request) want(reads []store.Read, key string) []store.Read {
+	read := store.Read{Key: key}
+	if r.Cache.Fleet.Pending(key) {
+		read.Err = store.ErrDown
+	}
+	return append(reads, read)
 }

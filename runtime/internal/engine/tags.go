@@ -1,80 +1,136 @@
 package engine
 
 import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
 	"github.com/cachegen/cachegen/runtime/internal/entry"
-	"github.com/cachegen/cachegen/runtime/internal/sender"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 )
 
-// versionReads is the tag versions among a request's reads. A lone item's are matched in the order in which they were wanted, which
-// needs no index; a batch's items often share tags, which are read once.
-type versionReads struct {
-	request    *Request
-	shared     bool
-	next       int
-	resultTags bool
+// A tag is a key that holds a random version, which is deleted to evict. An entry has the versions
+// that were read before its load, and is valid while they all match.
+
+// versionedReads is the reads of one lookup: first each item's entry, and then versions, each once.
+type versionedReads struct {
+	all     []store.Read
+	entries int
+	sent    int
+	// index finds a version's read, once there are too many to search.
+	index map[string]int
 }
 
-func (v *versionReads) want(tags []string) {
-	for _, key := range tags {
-		v.wantOne(key)
+const maxSearched = 8
+
+func (v *versionedReads) reset() {
+	clear(v.all)
+	clear(v.index)
+	v.all, v.entries, v.sent = v.all[:0], 0, 0
+}
+
+func (v *versionedReads) addEntry(r *Request, item *Item) {
+	v.all = r.want(v.all, item.Key)
+	if item.state == unavailable {
+		v.all[v.entries].Err = store.ErrDown // so that a call waits out one timeout at most
 	}
+	v.entries++
 }
 
-func (v *versionReads) wantResultTags(tags []entry.Tag) {
-	for _, tag := range tags {
-		v.resultTags = true
-		v.wantOne(tag.Key)
-	}
-}
-
-func (v *versionReads) wantOne(key string) {
-	if v.shared {
-		if _, wanted := v.request.versionIndex[key]; wanted {
-			return
+func (v *versionedReads) addVersions(r *Request, keys []string) {
+	for _, key := range keys {
+		if v.find(key) != nil {
+			continue
 		}
-		if v.request.versionIndex == nil {
-			v.request.versionIndex = make(map[string]int)
+		if len(v.all)-v.entries >= maxSearched {
+			if v.index == nil {
+				v.index = make(map[string]int)
+			}
+			v.index[key] = len(v.all)
 		}
-		v.request.versionIndex[key] = len(v.request.reads)
+		v.all = r.want(v.all, key)
 	}
-	v.request.want(key)
 }
 
-// is reports whether the key holds the version. A missing key matches nothing.
-func (v *versionReads) is(key, version string) (bool, error) {
-	v.next++
-	at := v.next
-	if v.shared {
-		at = v.request.versionIndex[key]
-	}
-	if at >= len(v.request.reads) {
-		return false, sender.ErrDown // an offline item's tags were not read
-	}
-	read := &v.request.reads[at]
-	return read.Err == nil && read.Value != "" && read.Value == version, read.Err
-}
-
-func (v *versionReads) match(tags []string, recorded string) (current bool, err error) {
-	current = len(recorded) == len(tags)*entry.VersionSize
-	for n, key := range tags {
-		version := ""
-		if current {
-			version = recorded[n*entry.VersionSize:][:entry.VersionSize]
-		}
-		same, err := v.is(key, version)
-		if err != nil {
-			return false, err
-		}
-		current = same
-	}
-	return current, nil
-}
-
-func (v *versionReads) matchResultTags(tags []entry.Tag) (bool, error) {
-	for _, tag := range tags {
-		if same, err := v.is(tag.Key, tag.Version); !same {
-			return false, err
+func (v *versionedReads) find(key string) *store.Read {
+	for i := v.entries; i < min(len(v.all), v.entries+maxSearched); i++ {
+		if v.all[i].Key == key {
+			return &v.all[i]
 		}
 	}
-	return true, nil
+	if i, found := v.index[key]; found {
+		return &v.all[i]
+	}
+	return nil
+}
+
+// send gets the reads that were added since it was last called.
+func (v *versionedReads) send(ctx context.Context, r *Request) {
+	if v.sent < len(v.all) {
+		r.Cache.Store.Get(ctx, v.all[v.sent:], r.Began)
+		v.sent = len(v.all)
+	}
+}
+
+// checkTags returns the item's state once its entry's versions have been compared with its tags'.
+func (v *versionedReads) checkTags(item *Item) state {
+	if len(item.entry.Versions) != len(item.Tags)*entry.VersionSize {
+		return unusable
+	}
+	verdict := item.state
+	check := func(key, version string) {
+		if read := v.find(key); read.Err != nil {
+			verdict = unavailable
+		} else if read.Value != version && verdict != unavailable {
+			verdict = evicted
+		}
+	}
+	for i, key := range item.Tags {
+		check(key, item.entry.Versions[i*entry.VersionSize:][:entry.VersionSize])
+	}
+	for _, tag := range item.entry.ResultTags {
+		check(tag.Key, tag.Version)
+	}
+	return verdict
+}
+
+// noteResultTags remembers an entry's result tags, for its next lookup and its next load.
+func (r *Request) noteResultTags(item *Item, tags []entry.Tag) {
+	if slices.EqualFunc(item.likelyTags, tags, func(key string, tag entry.Tag) bool { return key == tag.Key }) {
+		return
+	}
+	item.likelyTags = make([]string, len(tags))
+	for i, tag := range tags {
+		item.likelyTags[i] = strings.Clone(tag.Key) // or a hint would keep its whole entry alive
+	}
+	r.Cache.hints.put(item.Key, item.likelyTags)
+}
+
+// hints has the result tags that each entry had when this process last saw it, so that their
+// versions can be read along with it. A wrong hint costs only the round trip that a right one saves.
+type hints struct {
+	tags sync.Map // key → []string
+	size atomic.Int64
+}
+
+// maxHints bounds the keys and tags in the hints, to about 20 MB. Past it they are all forgotten.
+const maxHints = 200_000
+
+func (h *hints) get(key string) []string {
+	found, _ := h.tags.Load(key)
+	tags, _ := found.([]string)
+	return tags
+}
+
+func (h *hints) put(key string, tags []string) {
+	growth := 1 + len(tags)
+	if old, replaced := h.tags.Swap(key, tags); replaced {
+		growth -= 1 + len(old.([]string))
+	}
+	if h.size.Add(int64(growth)) > maxHints {
+		h.size.Store(0)
+		h.tags.Clear()
+	}
 }

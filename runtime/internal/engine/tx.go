@@ -2,14 +2,17 @@ package engine
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"sync"
 )
 
-// transaction collects what the writes in a transaction owe, for any number of caches.
-type transaction struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+// Tx collects what the writes in a transaction owe, for any number of caches.
+type Tx struct {
+	// Context is the one that the transaction's body gets. Cancel ends it when a lock is lost.
+	Context context.Context
+	Cancel  context.CancelCauseFunc
+	// Locks belongs to package locks, which keeps each lock until the transaction ends.
+	Locks sync.Map
 
 	mu    sync.Mutex
 	ended bool
@@ -18,44 +21,48 @@ type transaction struct {
 
 // RunTx is runtime.Cache.Tx.
 func RunTx(ctx context.Context, body func(context.Context) error) (err error) {
-	if outer := ambientOf(ctx).tx; outer != nil && outer.take(effects{}) {
+	if outer := TxOf(ctx); outer != nil && outer.Running() {
 		return body(ctx)
 	}
 
 	inner, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tx, returned := &transaction{ctx: inner, cancel: cancel}, false
+	tx := &Tx{Context: inner, Cancel: cancel}
+	outcome := unknown // unless the body returns
 	// A failure evicts too: the body may have committed before it failed.
 	defer func() {
 		tx.mu.Lock()
 		tx.ended = true
 		tx.mu.Unlock()
-		err = lostLock(inner, tx.owed.locks, err)
-		err = tx.owed.settleCall(ctx, returned && err == nil, err)
+		lost := errors.Is(context.Cause(inner), ErrLockLost)
+		if tx.owed.settle(ctx, outcome).lockLost || lost {
+			err = WithLockLost(err)
+		}
 	}()
-	err = body(join(inner, &ambient{tx: tx}))
-	returned = true
+	err = body(withAmbient(inner, &ambient{tx: tx, bound: BoundOf(ctx)}))
+	outcome = outcomeOf(inner, err)
 	return err
 }
 
-// take makes the effects the transaction's, or reports false if it has ended.
-func (tx *transaction) take(e effects) bool {
+// Running reports whether the transaction's body has not returned yet.
+func (tx *Tx) Running() bool { return tx.take(effects{}) }
+
+// KeepUntilEnd makes the transaction release a lock after its evictions. It reports false if the
+// transaction has ended.
+func (tx *Tx) KeepUntilEnd(unlock Unlock) bool { return tx.take(effects{unlocks: []Unlock{unlock}}) }
+
+// take makes the effects the transaction's, or reports false if there is none or it has ended.
+func (tx *Tx) take(e effects) bool {
+	if tx == nil {
+		return false
+	}
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if tx.ended {
 		return false
 	}
 	tx.owed.evictions = append(tx.owed.evictions, e.evictions...)
-	tx.owed.locks = append(tx.owed.locks, e.locks...)
+	tx.owed.unlocks = append(tx.owed.unlocks, e.unlocks...)
 	tx.owed.refills = append(tx.owed.refills, e.refills...)
 	return true
-}
-
-func (tx *transaction) holding(key string) *heldLock {
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	if i := slices.IndexFunc(tx.owed.locks, func(l *heldLock) bool { return l.key == key }); i >= 0 && !tx.ended {
-		return tx.owed.locks[i]
-	}
-	return nil
 }

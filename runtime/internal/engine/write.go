@@ -1,171 +1,179 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
+	"fmt"
+	"reflect"
 
-	"github.com/cachegen/cachegen/runtime/internal/evictor"
-	"github.com/cachegen/cachegen/runtime/observe"
+	"github.com/cachegen/cachegen/runtime/internal/clock"
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 )
 
-// failureRepeat is when a failed write evicts once more, since the database may commit it after the caller has given up.
-const failureRepeat = time.Second
+var (
+	// ErrLockTimeout is runtime.ErrLockTimeout.
+	ErrLockTimeout = errors.New("cachegen: timed out waiting for the lock")
+	// ErrLockLost is runtime.ErrLockLost.
+	ErrLockLost = errors.New("cachegen: the lock was lost")
+)
 
-// Plan is what a write does to the cache.
-type Plan struct {
-	Targets []evictor.Target
-	// Refills run after the evictions, if the write and its transaction succeeded.
-	Refills []func(context.Context)
+// WithLockLost adds ErrLockLost to the outcome of a call, even to a success.
+func WithLockLost(err error) error {
+	switch {
+	case err == nil:
+		return ErrLockLost
+	case errors.Is(err, ErrLockLost):
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrLockLost, err)
 }
 
 // Write is one call of a write method.
 type Write struct {
-	Name  string
-	Locks []Lock
-	// Plan is asked before the call and again after it, however it ends. What it adds to the plan adds up.
-	Plan func(plan *Plan, returned bool)
+	Name string
+	// Lock, if set, takes the method's locks and returns the context to go on with.
+	Lock func(context.Context) (context.Context, Unlock, error)
+	// Plan, if set, adds the method's targets. It is asked once for each [Pass].
+	Plan func(*Plan, Pass)
+	// HoldsTx is set if the origin or an argument holds a database transaction.
+	HoldsTx bool
 }
 
-// effects is what is owed once a write, or a whole transaction, has ended.
-type effects struct {
-	evictions []eviction
-	locks     []*heldLock
-	refills   []refill
+// Unlock releases locks, and reports whether somebody else may have had one of them meanwhile.
+type Unlock func() (lost bool)
+
+// Pass is one of the times at which a write's targets are evaluated.
+type Pass int
+
+// The passes.
+const (
+	// Before the call, targets have the values that it may change.
+	Before Pass = iota
+	// Unknown comes before the call too. It asks what the targets that need the result could name.
+	Unknown
+	// Returned is after the origin has returned, with or without an error.
+	Returned
+	// Panicked is in its place if the origin never returned.
+	Panicked
+)
+
+// Plan is what a write does to the cache.
+type Plan struct {
+	Targets []store.Target
+	// Unknown is evicted only if the write's outcome is never learnt.
+	Unknown []fleet.Whole
+	// Refills run after the evictions, if the write and its transaction succeeded.
+	Refills []func(context.Context)
 }
 
-type eviction struct {
-	cache    *Cache
-	counters *counters
-	targets  []evictor.Target
-	failed   bool
-}
-
-type refill struct {
-	cache *Cache
-	run   func(context.Context)
-}
-
-// Write runs call under the write's locks. Then it evicts, unlocks and refills, or leaves that to the transaction that ctx is in.
+// Write locks, records its targets in the journal, and runs call. Then, however that ends, it evicts,
+// unlocks and refills, or leaves that to the transaction that ctx is in.
 func (c *Cache) Write(ctx context.Context, w Write, call func(context.Context) error) (err error) {
 	var owed effects
-	counters := c.methods.countersOf(w.Name)
 	defer func() {
-		if tx := ambientOf(ctx).tx; tx == nil || !tx.take(owed) {
-			err = owed.settleCall(ctx, true, err)
+		if !TxOf(ctx).take(owed) && owed.settle(ctx, succeeded).lockLost {
+			err = WithLockLost(err)
 		}
 	}()
 
-	inner, unlink, err := c.lock(ctx, counters, w.Locks, &owed)
-	defer unlink()
-	if err != nil {
-		return err
+	inner := ctx
+	if w.Lock != nil {
+		var unlock Unlock
+		if inner, unlock, err = w.Lock(ctx); err != nil {
+			return err
+		}
+		if TxOf(ctx) != nil && TxOf(ctx).Running() {
+			// The transaction keeps the locks themselves. This ends only the call's turn at them.
+			defer func() { err = withLossOf(unlock, err) }()
+		} else {
+			owed.unlocks = []Unlock{unlock}
+		}
 	}
 	if w.Plan == nil {
-		return lostLock(inner, owed.locks, call(inner))
+		return call(inner)
 	}
 
-	var plan Plan
-	w.Plan(&plan, false)
-	returned, succeeded := false, false
-	c.writing.Add(1)
+	e := &eviction{cache: c, counters: c.countersOf(w.Name), outcome: unknown}
+	w.Plan(&e.Plan, Before)
+	w.Plan(&e.Plan, Unknown)
+	c.writes.Add(1)
+	owed.evictions = []*eviction{e}
+	e.records = c.Fleet.Begin(ctx, e.distinctTargets(), e.Unknown)
+
+	watched, foundTx := watchForTx(inner)
+	pass := Panicked
 	defer func() {
-		owed.evictions = []eviction{{cache: c, counters: counters, targets: plan.Targets, failed: !succeeded}}
-		for _, run := range plan.Refills {
-			if succeeded {
-				owed.refills = append(owed.refills, refill{c, run})
-			}
+		e.planAfterCall(w, pass)
+		if TxOf(ctx) == nil && (w.HoldsTx || foundTx()) {
+			e.inUntoldTx = true
+			c.reportUntoldTx(ctx, e.counters)
+		} else if e.outcome == succeeded {
+			owed.refills = c.contained(e.Refills)
 		}
 	}()
-	defer func() { w.Plan(&plan, returned) }()
-	err = lostLock(inner, owed.locks, call(inner))
-	returned, succeeded = true, err == nil
+	err = call(watched)
+	pass, e.outcome = Returned, outcomeOf(inner, err)
 	return err
+}
+
+func withLossOf(unlock Unlock, err error) error {
+	if unlock() {
+		return WithLockLost(err)
+	}
+	return err
+}
+
+// planAfterCall evaluates the targets again. One that uses the result may panic on what a failed
+// write returns, which must not hide the origin's error.
+func (e *eviction) planAfterCall(w Write, pass Pass) {
+	defer func() {
+		if recover() != nil && e.outcome == succeeded {
+			e.outcome = unknown
+			e.cache.misuse(e.counters, "a target panicked on the write's result, so all that it could name is evicted",
+				"let the target's expression accept every result")
+		}
+	}()
+	w.Plan(&e.Plan, pass)
+}
+
+// watchForTx returns the origin's context, and a function that says whether the origin found a
+// transaction in it. A context of a framework's own type is left as it is, since origins assert it.
+func watchForTx(ctx context.Context) (_ context.Context, found func() bool) {
+	if t := reflect.TypeOf(ctx); t.Kind() != reflect.Pointer || t.Elem().PkgPath() != "context" || TxOf(ctx) != nil {
+		return ctx, func() bool { return false }
+	}
+	watch := guard.NewWatch(ctx)
+	return watch, watch.FoundTx
 }
 
 // Evict evicts targets for a write that happened elsewhere.
-func (c *Cache) Evict(ctx context.Context, name string, targets []evictor.Target) error {
-	c.writing.Add(1)
-	owed := effects{evictions: []eviction{{cache: c, counters: c.methods.countersOf(name), targets: targets}}}
-	if tx := ambientOf(ctx).tx; tx != nil && tx.take(owed) {
-		return nil
-	}
-	_, err := owed.settle(ctx, true)
-	return err
-}
-
-// settleCall returns the call's own error, since the backlog has the evictions that failed. Only a lost lock adds to it.
-func (e *effects) settleCall(ctx context.Context, committed bool, err error) error {
-	if lost, _ := e.settle(ctx, committed); lost {
-		return withLoss(err)
-	}
-	return err
-}
-
-// settle evicts before it unlocks, so that the next holder of the lock cannot read what this write replaced.
-func (e *effects) settle(ctx context.Context, committed bool) (lockLost bool, err error) {
-	for rest := e.evictions; len(rest) > 0; {
-		cache := rest[0].cache
-		n := 1
-		for n < len(rest) && rest[n].cache == cache {
-			n++
-		}
-		err = errors.Join(err, cache.evict(rest[:n], committed))
-		rest = rest[n:]
-	}
-	for _, lock := range slices.Backward(e.locks) {
-		lockLost = lock.release() || lockLost
-	}
-	for _, ev := range e.evictions {
-		ev.cache.count(ctx, ev.counters, observe.Eviction, len(ev.targets), 0)
-	}
-	if committed && !bypassed(ctx) {
-		for _, refill := range e.refills {
-			refill.contain(ctx)
+func (c *Cache) Evict(ctx context.Context, name string, targets []store.Target) error {
+	c.writes.Add(1)
+	e := &eviction{cache: c, counters: c.countersOf(name), Plan: Plan{Targets: targets}}
+	owed := effects{evictions: []*eviction{e}}
+	if tx := TxOf(ctx); tx != nil {
+		e.records = c.Fleet.Begin(ctx, targets, nil)
+		if tx.take(owed) {
+			return nil
 		}
 	}
-	return lockLost, err
+	c.Fleet.Await(ctx, clock.Now())
+	return owed.settle(ctx, succeeded).err
 }
 
-// evict sends several writes' evictions together.
-func (c *Cache) evict(evictions []eviction, committed bool) error {
-	defer c.writing.Add(-int64(len(evictions)))
-	var targets []evictor.Target
-	uncertain := !committed
-	for n := range evictions {
-		ev := &evictions[n]
-		ev.targets = distinct(ev.targets)
-		targets, uncertain = append(targets, ev.targets...), uncertain || ev.failed
-	}
-	if len(targets) == 0 {
-		return nil
-	}
-	err := c.evictor.Evict(targets)
-	if uncertain {
-		c.evictor.Repeat(targets, failureRepeat+c.config.ReplicaLag)
-	}
-	if c.config.ReplicaLag > 0 {
-		c.evictor.Repeat(targets, c.config.ReplicaLag)
-	}
-	return err
-}
-
-// distinct drops the repeats that come from evaluating targets before and after a call.
-func distinct(targets []evictor.Target) []evictor.Target {
-	slices.SortFunc(targets, func(a, b evictor.Target) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Member, b.Member))
-	})
-	return slices.Compact(targets)
-}
-
-// contain keeps a refill's panic from a write that has succeeded.
-func (r refill) contain(ctx context.Context) {
-	defer func() {
-		if recover() != nil {
-			r.cache.config.Logger.Warn("cachegen: the getter of a put panicked; its entry stays evicted")
+// contained keeps the refills' panics from a write that has succeeded.
+func (c *Cache) contained(refills []func(context.Context)) []func(context.Context) {
+	for i, refill := range refills {
+		refills[i] = func(ctx context.Context) {
+			defer func() {
+				if recover() != nil {
+					c.Config.Logger.Warn("cachegen: the getter of a put panicked; its entry stays evicted")
+				}
+			}()
+			refill(ctx)
 		}
-	}()
-	r.run(ctx)
+	}
+	return refills
 }

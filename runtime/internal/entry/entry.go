@@ -1,11 +1,12 @@
-// Package entry is the format of a cached entry in Redis. It is a stored format: docs/architecture.md describes it.
+// Package entry is the format of a cached entry in Redis. It is a stored format, which
+// docs/architecture.md describes.
 package entry
 
 import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/rand/v2"
-	"unsafe"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -18,11 +19,16 @@ const (
 	// VersionSize is the length of a tag's version.
 	VersionSize = 9
 
-	formatVersion = 1
-	checksumAt    = 5
-	flagsAt       = 9
-	headerSize    = 10
-	nonceSize     = 8
+	// The first byte of an entry is its format. Only an entry that needs more than the plain format
+	// has another, so that builds which know no other still share most entries.
+	plainFormat     = 1
+	extendedFormat  = 2
+	encryptedFormat = 3
+
+	checksumAt = 5
+	flagsAt    = 9
+	headerSize = 10
+	nonceSize  = 8
 	// Below this size, decompressing costs a hit more time than the smaller reply saves.
 	compressFrom = 32 << 10
 )
@@ -43,6 +49,8 @@ const (
 	timed      = 1 << 3
 	tagged     = 1 << 4
 	compressed = 1 << 5
+	expires    = 1 << 6
+	guarded    = 1 << 7
 )
 
 // Entry is a cached answer, and what must still hold for it to be served.
@@ -53,6 +61,10 @@ type Entry struct {
 	FreshUntil int64
 	// Lingers is set if the entry stays in Redis after FreshUntil.
 	Lingers bool
+	// Expires is the time of until=, in Unix milliseconds, or zero.
+	Expires int64
+	// Lacked names the context values that the origin asked for in vain: see package guard.
+	Lacked string
 	// Versions are those of the tags that a reader knows from its arguments, in order, end to end.
 	Versions   string
 	ResultTags []Tag
@@ -61,11 +73,9 @@ type Entry struct {
 // Tag is a version key and the version that it held before the load.
 type Tag struct{ Key, Version string }
 
-// Marshal returns the entry as it is stored at key.
-func (e *Entry) Marshal(key string, fingerprint uint64) string {
-	b := make([]byte, headerSize, headerSize+32+len(e.Versions)+len(e.Payload))
-	b[0] = formatVersion
-	binary.BigEndian.PutUint32(b[1:], uint32(fingerprint>>32))
+// marshal returns the entry as it is stored at key, before any encryption.
+func (e *Entry) marshal(key string, fingerprint uint64) []byte {
+	b := make([]byte, headerSize, headerSize+32+len(e.Versions)+64*len(e.ResultTags)+len(e.Payload))
 	flags := byte(e.Kind)
 	if e.Lingers {
 		flags |= lingers
@@ -75,6 +85,14 @@ func (e *Entry) Marshal(key string, fingerprint uint64) string {
 		flags |= timed
 		b = binary.AppendUvarint(b, uint64(e.FreshUntil))
 	}
+	if e.Expires != 0 {
+		flags |= expires
+		b = binary.AppendUvarint(b, uint64(e.Expires))
+	}
+	if e.Lacked != "" {
+		flags |= guarded
+		b = AppendText(b, e.Lacked)
+	}
 	if e.Versions != "" || len(e.ResultTags) > 0 {
 		flags |= tagged
 		b = AppendText(b, e.Versions)
@@ -83,28 +101,43 @@ func (e *Entry) Marshal(key string, fingerprint uint64) string {
 			b = append(AppendText(b, tag.Key), tag.Version...)
 		}
 	}
-	payload := bytesOf(e.Payload)
-	if len(payload) >= compressFrom {
-		if packed := s2.Encode(nil, payload); len(packed) <= len(payload)/2 {
+	start := len(b)
+	b = append(b, e.Payload...)
+	if len(e.Payload) >= compressFrom {
+		if packed := s2.Encode(nil, b[start:]); len(packed) <= len(e.Payload)/2 {
 			flags |= compressed
-			payload = packed
+			b = append(b[:start], packed...)
 		}
 	}
-	b = append(b, payload...)
+
+	b[0] = formatOf(flags)
 	b[flagsAt] = flags
-	binary.BigEndian.PutUint32(b[checksumAt:], checksum(key, fingerprint, b[flagsAt:]))
-	return stringOf(b)
+	binary.BigEndian.PutUint32(b[1:], uint32(fingerprint>>32))
+	sum := crc32.Update(checksum(uint32(fingerprint), key), castagnoli, b[flagsAt:])
+	binary.BigEndian.PutUint32(b[checksumAt:], sum)
+	return b
 }
 
-// Unmarshal reads what is stored at key. It reports false for anything but an intact entry of this key, format and fingerprint.
-func (e *Entry) Unmarshal(key string, fingerprint uint64, stored string) bool {
-	b := bytesOf(stored)
-	if len(b) < headerSize || b[0] != formatVersion ||
-		binary.BigEndian.Uint32(b[1:]) != uint32(fingerprint>>32) ||
-		binary.BigEndian.Uint32(b[checksumAt:]) != checksum(key, fingerprint, b[flagsAt:]) {
+func formatOf(flags byte) byte {
+	if flags&(expires|guarded) != 0 {
+		return extendedFormat
+	}
+	return plainFormat
+}
+
+// unmarshal reports false for anything but an intact entry of this key, format and fingerprint.
+func (e *Entry) unmarshal(key string, fingerprint uint64, stored string) bool {
+	if len(stored) < headerSize {
 		return false
 	}
-	flags := b[flagsAt]
+	header := []byte(stored[:headerSize])
+	flags := header[flagsAt]
+	if header[0] != formatOf(flags) ||
+		binary.BigEndian.Uint32(header[1:]) != uint32(fingerprint>>32) ||
+		binary.BigEndian.Uint32(header[checksumAt:]) != checksum(uint32(fingerprint), key, stored[flagsAt:]) {
+		return false
+	}
+
 	*e = Entry{Kind: Kind(flags & kindMask), Lingers: flags&lingers != 0}
 	r := Reader{Rest: stored[headerSize:]}
 	if e.Lingers {
@@ -112,6 +145,12 @@ func (e *Entry) Unmarshal(key string, fingerprint uint64, stored string) bool {
 	}
 	if flags&timed != 0 {
 		e.FreshUntil = int64(r.Uint())
+	}
+	if flags&expires != 0 {
+		e.Expires = int64(r.Uint())
+	}
+	if flags&guarded != 0 {
+		e.Lacked = r.Text()
 	}
 	if flags&tagged != 0 {
 		e.Versions = r.Text()
@@ -132,26 +171,35 @@ func (e *Entry) Unmarshal(key string, fingerprint uint64, stored string) bool {
 }
 
 func (e *Entry) decompress() bool {
-	if size, err := s2.DecodedLen(bytesOf(e.Payload)); err != nil || size > MaxPayload {
+	packed := []byte(e.Payload)
+	if size, err := s2.DecodedLen(packed); err != nil || size > MaxPayload {
 		return false
 	}
-	payload, err := s2.Decode(nil, bytesOf(e.Payload))
-	e.Payload = stringOf(payload)
+	payload, err := s2.Decode(nil, packed)
+	e.Payload = string(payload)
 	return err == nil
 }
 
-// Fence returns the start of a stored entry that lingers. It ends with a nonce, so no other entry starts with it.
+// Fence returns the start of a stored entry that lingers. It holds a nonce, so no other entry starts with it.
 func Fence(stored string) string { return stored[:headerSize+nonceSize] }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	// buffers spare checksum an allocation, since package crc32 takes no strings.
+	buffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
+)
 
-// checksum also covers the key, so that an entry copied to another key is a miss, and the half of the fingerprint that is not stored.
-func checksum(key string, fingerprint uint64, body []byte) uint32 {
-	return crc32.Update(crc32.Update(uint32(fingerprint), castagnoli, bytesOf(key)), castagnoli, body)
+// checksum continues a CRC over the texts. An entry's also covers its key, so that one copied to
+// another key is a miss, and starts from the half of the fingerprint that is not stored.
+func checksum(sum uint32, texts ...string) uint32 {
+	buffer := buffers.Get().(*[8 << 10]byte)
+	defer buffers.Put(buffer)
+	for _, text := range texts {
+		for text != "" {
+			n := copy(buffer[:], text)
+			sum = crc32.Update(sum, castagnoli, buffer[:n])
+			text = text[n:]
+		}
+	}
+	return sum
 }
-
-// bytesOf is for reading only.
-func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
-
-// stringOf takes over b.
-func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -15,7 +15,7 @@ type Reader struct {
 
 // Uint reads a uvarint.
 func (r *Reader) Uint() uint64 {
-	n, size := binary.Uvarint(bytesOf(r.Rest))
+	n, size := binary.Uvarint([]byte(r.Rest[:min(len(r.Rest), binary.MaxVarintLen64)]))
 	if size <= 0 {
 		*r = Reader{Failed: true}
 		return 0

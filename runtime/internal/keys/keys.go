@@ -4,9 +4,9 @@ package keys
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,8 +43,8 @@ func NewSpace(name string) (Space, error) {
 	return Space{prefix: name + ":"}, nil
 }
 
-// Stem is the part of a key that identifies a method. Package stem makes it.
-type Stem string
+// Method is the part of a key that identifies a method. Package methodkey makes it.
+type Method string
 
 // Scope is the part of a key that identifies a tenant. The zero Scope is for methods without one.
 type Scope string
@@ -58,15 +58,18 @@ func NewScope(tenant string) Scope {
 }
 
 // AppendEntry appends the key of the entry for args, the text of a codec.Key.
-func (s Space) AppendEntry(dst []byte, stem Stem, scope Scope, args []byte, secret bool) []byte {
-	dst = append(append(append(dst, s.prefix...), stem...), scope...)
+func (s Space) AppendEntry(dst []byte, method Method, scope Scope, args []byte, secret bool) []byte {
+	dst = append(dst, s.prefix...)
+	dst = append(dst, method...)
+	dst = append(dst, scope...)
 	if secret || len(args) > maxReadableArgs {
 		return appendHash(append(dst, '#'), args, entryHashBytes)
 	}
 	return append(dst, args...)
 }
 
-// Tag holds a tag's version. Its arguments are always hashed: a package that evicts a tag cannot know whether another holds them secret.
+// Tag holds a tag's version. Its arguments are always hashed, because a package that evicts a tag
+// cannot know whether another holds them secret.
 func (s Space) Tag(name string, scope Scope, args []byte) string {
 	return s.hashed(name, "~tag", scope, args)
 }
@@ -77,8 +80,10 @@ func (s Space) Lock(name string, scope Scope, args []byte) string {
 }
 
 func (s Space) hashed(name, role string, scope Scope, args []byte) string {
-	key := make([]byte, 0, 128)
-	key = append(append(append(append(key, s.prefix...), name...), role...), scope...)
+	key := append(make([]byte, 0, 128), s.prefix...)
+	key = append(key, name...)
+	key = append(key, role...)
+	key = append(key, scope...)
 	return string(appendHash(append(key, '#'), args, tagHashBytes))
 }
 
@@ -88,13 +93,13 @@ func (s Space) Epoch(name string, scope Scope) string {
 }
 
 // Group holds the version that all of a method's entries depend on.
-func (s Space) Group(stem Stem, scope Scope) string {
-	return s.prefix + string(stem) + "~all" + string(scope)
+func (s Space) Group(method Method, scope Scope) string {
+	return s.prefix + string(method) + "~all" + string(scope)
 }
 
 // Bloom holds a method's Bloom filter.
-func (s Space) Bloom(stem Stem, scope Scope) string {
-	return s.prefix + string(stem) + "~bloom" + string(scope)
+func (s Space) Bloom(method Method, scope Scope) string {
+	return s.prefix + string(method) + "~bloom" + string(scope)
 }
 
 // Side is a key that serves another, in the same cluster slot.
@@ -103,59 +108,35 @@ func (s Space) Side(key, role string) string { return s.prefix + "{" + key + "}~
 // Waiters holds the processes that wait for an entry.
 func (s Space) Waiters(entry string) string { return s.Side(entry, "waiters") }
 
-// Probe is the prefix of keys that are never set, only deleted, to see that a server takes writes.
-func (s Space) Probe() string { return s.prefix + "~probe:" }
+// Evicted holds the record of the tags that were lately evicted under an epoch.
+func (s Space) Evicted(epoch string) string { return s.Side(epoch, "evicted") }
 
-// WakeChannel reaches every process that waits for a lock. With a process's id appended, it reaches that one.
+// NextFilter holds the Bloom filter that is being built to replace another.
+func (s Space) NextFilter(filter string) string { return s.Side(filter, "next") }
+
+// ServerPrefix starts the keys by which the servers of a cluster are addressed.
+func (s Space) ServerPrefix() string { return s.prefix + "~server:" }
+
+// Fleet is one of the keys that the processes of a namespace share. All are in one cluster slot.
+func (s Space) Fleet(role string) string { return s.Side(s.prefix+"~fleet", role) }
+
+// WakeChannel reaches every process that waits for a lock. With a process's id appended, it
+// reaches that one.
 func (s Space) WakeChannel() string { return s.prefix + "~wake:" }
 
-// EvictChannel reaches every process that keeps local copies.
-func (s Space) EvictChannel() string { return s.prefix + "~evict" }
+// NoticeChannel reaches every process that keeps local copies.
+func (s Space) NoticeChannel() string { return s.prefix + "~evict" }
+
+// AckChannel brings a writing process the acknowledgements of its notices.
+func (s Space) AckChannel(process string) string { return s.prefix + "~ack:" + process }
+
+// MemberOf hashes an entry's key for a Bloom filter, into two halves. It is never zero.
+func MemberOf(entry []byte) uint64 {
+	sum := sha256.Sum256(entry)
+	return binary.BigEndian.Uint64(sum[:]) | 1
+}
 
 func appendHash(dst, data []byte, size int) []byte {
 	sum := sha256.Sum256(data)
 	return base64.RawURLEncoding.AppendEncode(dst, sum[:size])
 }
-
-// Selection is a set of keys to sweep. It never has the locks of lock directives, nor keys that the application keeps under the same prefix.
-type Selection struct {
-	// Glob is for SCAN, and may match more.
-	Glob  string
-	exact *regexp.Regexp
-}
-
-// Has reports whether key is selected.
-func (sel Selection) Has(key string) bool { return sel.exact.MatchString(key) }
-
-const methodRoles = `[a-z2-7]{6}(~all|~bloom)?`
-
-// Everything selects all entries, versions and filters. Like the functions below, it returns selections to sweep in order.
-func (s Space) Everything() []Selection { return s.withFilters("", `[^:~]+`, methodRoles+`|tag|epoch`) }
-
-// OfMethod selects the entries and filters of the methods with this name, in every scope.
-func (s Space) OfMethod(name string) []Selection {
-	return s.withFilters(globEscaper.Replace(name), regexp.QuoteMeta(name), methodRoles)
-}
-
-// OfTag selects a tag name's epochs and then its versions, for all arguments and in every scope.
-func (s Space) OfTag(name string) []Selection {
-	glob, exact := globEscaper.Replace(name), regexp.QuoteMeta(name)
-	return []Selection{s.selection(glob+"~epoch", exact, "epoch"), s.selection(glob+"~tag", exact, "tag")}
-}
-
-// withFilters selects the filters a second time, since one that was being built can be renamed into use behind the first scan.
-func (s Space) withFilters(nameGlob, name, roles string) []Selection {
-	return []Selection{s.selection(nameGlob+"~", name, roles), s.selection(nameGlob+"~??????~bloom", name, methodRoles)}
-}
-
-// selection also takes the side key under which a selected filter is being built.
-func (s Space) selection(glob, name, roles string) Selection {
-	prefix := regexp.QuoteMeta(s.prefix)
-	key := prefix + name + `~(` + roles + `)`
-	return Selection{
-		Glob:  globEscaper.Replace(s.prefix) + "*" + glob + "*",
-		exact: regexp.MustCompile(`^(` + key + `($|[@:#])|` + prefix + `\{` + key + `(@.*)?\}~next$)`),
-	}
-}
-
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`)

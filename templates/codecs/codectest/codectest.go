@@ -92,7 +92,7 @@ func (c Codec[T]) checkCopy(t *testing.T, seed uint64) {
 	t.Helper()
 	original := Random[T](seed, 0)
 	clone := *original
-	if c.Copy != nil && !codec.Copy(c.Copy, &clone, original) {
+	if c.Copy != nil && !codec.Try(func() { c.Copy(&clone, original) }) {
 		t.Fatalf("seed %d: the copy failed", seed)
 	}
 	checkEqual(t, "copy", seed, &clone)

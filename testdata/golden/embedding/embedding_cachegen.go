@@ -15,58 +15,83 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedTimes puts a cache in front of an implementation of Times, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedTimes struct {
-	origin cached.Origin[Times]
+	next  Times
+	cache cached.Binding
 }
 
 var _ Times = (*CachedTimes)(nil)
 
 // NewCachedTimes returns a wrapper whose origin is next. It does no I/O.
 func NewCachedTimes(next Times, cache *runtime.Cache) *CachedTimes {
-	return &CachedTimes{origin: cached.NewOrigin(next, cache)}
+	return &CachedTimes{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Find caches its result for 10m, and a missing row for 1m. Entries are tagged
 // record(text.ToUpper(code)).
 func (c *CachedTimes) Find(ctx context.Context, code string) (time.Time, error) {
-	return timesFind.Get(ctx, &c.origin, code)
+	call := timesFindCall{code: code}
+	err := timesFind.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var timesFind = cached.NewRead(cached.ReadSpec[string, time.Time]{
-	Policy: cached.Policy{
-		Name:        "embedding.Times.Find",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0xfe6b78e3862adc56,
-		TTL:         10 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"record"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Times, code string) (time.Time, error) {
-		return next.Find(ctx, code)
-	}),
-	Key: func(_ context.Context, key *codec.Key, code string) {
-		key.String(strings.ToUpper(code))
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, code string) {
-		tags.Add("record").String(strings.ToUpper(code))
-	},
-	NotFound: []error{base.ErrMissing, fs.ErrNotExist},
-	Encode:   encodeTime,
-	Decode:   decodeTime,
+var timesFind = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Times.Find",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0xfe6b78e3862adc56,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"record"},
+	NotFound:    func() []error { return []error{base.ErrMissing, fs.ErrNotExist} },
 })
+
+// timesFindCall holds the arguments and results of one call.
+type timesFindCall struct {
+	code string
+	ret  time.Time
+}
+
+func (call *timesFindCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Times).Find(ctx, call.code)
+	return err
+}
+
+func (call *timesFindCall) Key(_ context.Context, key *codec.Key) {
+	key.String(strings.ToUpper(call.code))
+}
+
+func (call *timesFindCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("record").String(strings.ToUpper(call.code))
+}
+
+func (call *timesFindCall) Encode(e *codec.Encoder) {
+	encodeTime(e, &call.ret)
+}
+
+func (call *timesFindCall) Decode(d *codec.Decoder) {
+	*call = timesFindCall{code: call.code}
+	decodeTime(d, &call.ret)
+}
 
 // Audit goes straight to the origin.
 func (c *CachedTimes) Audit(ctx context.Context, extra any) (base.Audit, error) {
-	return c.origin.Next.Audit(ctx, extra)
+	return c.next.Audit(ctx, extra)
 }
 
 // Close goes straight to the origin.
 func (c *CachedTimes) Close() error {
-	return c.origin.Next.Close()
+	return c.next.Close()
 }
 
 // Store calls the origin, then evicts record(text.ToUpper(code)).
@@ -77,41 +102,56 @@ func (c *CachedTimes) Store(ctx context.Context, code string, value time.Time) e
 			targets.Tag("record").String(strings.ToUpper(code))
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Store(ctx, code, value)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Store(ctx, code, value)
 	})
 }
 
 // Count caches its result for 10m.
 func (c *CachedTimes) Count() int {
 	ctx := context.Background()
-	ret, _ := timesCount.Get(ctx, &c.origin, struct{}{})
-	return ret
+	call := timesCountCall{}
+	_ = timesCount.Get(ctx, &c.cache, &call)
+	return call.ret
 }
 
-var timesCount = cached.NewRead(cached.ReadSpec[struct{}, int]{
-	Policy: cached.Policy{
-		Name:        "embedding.Times.Count",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0x28cf82cfbdd50e4d,
-		TTL:         10 * time.Minute,
-		Jitter:      0.1,
-		NoError:     true,
-	},
-	Load: cached.Loader(func(_ context.Context, next Times, _ struct{}) (int, error) {
-		return next.Count(), nil
-	}),
-	Encode: encodeInt,
-	Decode: decodeInt,
+var timesCount = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Times.Count",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0x28cf82cfbdd50e4d,
+	TTL:         10 * time.Minute,
+	Jitter:      0.1,
+	NoError:     true,
 })
+
+// timesCountCall holds the arguments and results of one call.
+type timesCountCall struct {
+	ret int
+}
+
+func (call *timesCountCall) Load(_ context.Context, next any) error {
+	call.ret = next.(Times).Count()
+	return nil
+}
+
+func (call *timesCountCall) Key(_ context.Context, _ *codec.Key) {}
+
+func (call *timesCountCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *timesCountCall) Decode(d *codec.Decoder) {
+	*call = timesCountCall{}
+	decodeInt(d, &call.ret)
+}
 
 // EvictFind evicts what Find has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedTimes) EvictFind(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Times.EvictFind",
 		Targets: func(targets *cached.Targets) {
-			timesFind.Evict(targets, code)
+			timesFind.Evict(targets, &timesFindCall{code: code})
 		},
 	})
 }
@@ -119,10 +159,10 @@ func (c *CachedTimes) EvictFind(ctx context.Context, code string) error {
 // EvictCount evicts what Count has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedTimes) EvictCount(ctx context.Context) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Times.EvictCount",
 		Targets: func(targets *cached.Targets) {
-			timesCount.Evict(targets, struct{}{})
+			timesCount.Evict(targets, &timesCountCall{})
 		},
 	})
 }
@@ -130,7 +170,7 @@ func (c *CachedTimes) EvictCount(ctx context.Context) error {
 // EvictTagRecord evicts every entry with this record tag, after a write that
 // happened elsewhere.
 func (c *CachedTimes) EvictTagRecord(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Times.EvictTagRecord",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("record").String(code)
@@ -140,87 +180,129 @@ func (c *CachedTimes) EvictTagRecord(ctx context.Context, code string) error {
 
 // CachedDefined puts a cache in front of an implementation of Defined, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedDefined struct {
-	origin cached.Origin[Defined]
+	next  Defined
+	cache cached.Binding
 }
 
 var _ Defined = (*CachedDefined)(nil)
 
 // NewCachedDefined returns a wrapper whose origin is next. It does no I/O.
 func NewCachedDefined(next Defined, cache *runtime.Cache) *CachedDefined {
-	return &CachedDefined{origin: cached.NewOrigin(next, cache)}
+	return &CachedDefined{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Find caches its result for 2h, and a missing row for 1m. Entries are tagged
 // record(text.ToUpper(code)) and all.
 func (c *CachedDefined) Find(ctx context.Context, code string) (string, error) {
-	return definedFind.Get(ctx, &c.origin, code)
+	call := definedFindCall{code: code}
+	err := definedFind.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var definedFind = cached.NewRead(cached.ReadSpec[string, string]{
-	Policy: cached.Policy{
-		Name:        "embedding.Defined.Find",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0x534b19b2bd27d54a,
-		TTL:         2 * time.Hour,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"all", "record"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Defined, code string) (string, error) {
-		return next.Find(ctx, code)
-	}),
-	Key: func(_ context.Context, key *codec.Key, code string) {
-		key.String(strings.ToUpper(code))
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, code string) {
-		tags.Add("record").String(strings.ToUpper(code))
-		tags.Add("all")
-	},
-	NotFound: []error{base.ErrMissing, fs.ErrNotExist},
-	Encode:   encodeString,
-	Decode:   decodeString,
+var definedFind = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Defined.Find",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0x534b19b2bd27d54a,
+	TTL:         2 * time.Hour,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"all", "record"},
+	NotFound:    func() []error { return []error{base.ErrMissing, fs.ErrNotExist} },
 })
+
+// definedFindCall holds the arguments and results of one call.
+type definedFindCall struct {
+	code string
+	ret  string
+}
+
+func (call *definedFindCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Defined).Find(ctx, call.code)
+	return err
+}
+
+func (call *definedFindCall) Key(_ context.Context, key *codec.Key) {
+	key.String(strings.ToUpper(call.code))
+}
+
+func (call *definedFindCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("record").String(strings.ToUpper(call.code))
+	tags.Add("all")
+}
+
+func (call *definedFindCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *definedFindCall) Decode(d *codec.Decoder) {
+	*call = definedFindCall{code: call.code}
+	decodeString(d, &call.ret)
+}
 
 // Audit caches its result for 2h. Entries are tagged all.
 func (c *CachedDefined) Audit(ctx context.Context, extra any) (base.Audit, error) {
-	return definedAudit.Get(ctx, &c.origin, extra)
+	call := definedAuditCall{extra: extra}
+	err := definedAudit.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var definedAudit = cached.NewRead(cached.ReadSpec[any, base.Audit]{
-	Policy: cached.Policy{
-		Name:        "embedding.Defined.Audit",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0x1aba927ffe612be6,
-		TTL:         2 * time.Hour,
-		Jitter:      0.1,
-		TagNames:    []string{"all"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Defined, extra any) (base.Audit, error) {
-		return next.Audit(ctx, extra)
-	}),
-	Key: func(_ context.Context, key *codec.Key, extra any) {
-		key.Any(extra)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, _ any) {
-		tags.Add("all")
-	},
-	Encode: encodeAudit,
-	Decode: decodeAudit,
+var definedAudit = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Defined.Audit",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0x1aba927ffe612be6,
+	TTL:         2 * time.Hour,
+	Jitter:      0.1,
+	TagNames:    []string{"all"},
 })
+
+// definedAuditCall holds the arguments and results of one call.
+type definedAuditCall struct {
+	extra any
+	ret   base.Audit
+}
+
+func (call *definedAuditCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Defined).Audit(ctx, call.extra)
+	return err
+}
+
+func (call *definedAuditCall) Key(_ context.Context, key *codec.Key) {
+	key.Any(call.extra)
+}
+
+func (call *definedAuditCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("all")
+}
+
+func (call *definedAuditCall) Encode(e *codec.Encoder) {
+	encodeAudit(e, &call.ret)
+}
+
+func (call *definedAuditCall) Decode(d *codec.Decoder) {
+	*call = definedAuditCall{extra: call.extra}
+	decodeAudit(d, &call.ret)
+}
 
 // Close goes straight to the origin.
 func (c *CachedDefined) Close() error {
-	return c.origin.Next.Close()
+	return c.next.Close()
 }
 
 // EvictFind evicts what Find has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedDefined) EvictFind(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Defined.EvictFind",
 		Targets: func(targets *cached.Targets) {
-			definedFind.Evict(targets, code)
+			definedFind.Evict(targets, &definedFindCall{code: code})
 		},
 	})
 }
@@ -228,10 +310,10 @@ func (c *CachedDefined) EvictFind(ctx context.Context, code string) error {
 // EvictAudit evicts what Audit has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedDefined) EvictAudit(ctx context.Context, extra any) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Defined.EvictAudit",
 		Targets: func(targets *cached.Targets) {
-			definedAudit.Evict(targets, extra)
+			definedAudit.Evict(targets, &definedAuditCall{extra: extra})
 		},
 	})
 }
@@ -239,7 +321,7 @@ func (c *CachedDefined) EvictAudit(ctx context.Context, extra any) error {
 // EvictTagRecord evicts every entry with this record tag, after a write that
 // happened elsewhere.
 func (c *CachedDefined) EvictTagRecord(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Defined.EvictTagRecord",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("record").String(code)
@@ -250,7 +332,7 @@ func (c *CachedDefined) EvictTagRecord(ctx context.Context, code string) error {
 // EvictTagAll evicts every entry with this all tag, after a write that happened
 // elsewhere.
 func (c *CachedDefined) EvictTagAll(ctx context.Context) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Defined.EvictTagAll",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("all")
@@ -259,115 +341,172 @@ func (c *CachedDefined) EvictTagAll(ctx context.Context) error {
 }
 
 // CachedOuter puts a cache in front of an implementation of Outer, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedOuter struct {
-	origin cached.Origin[Outer]
+	next  Outer
+	cache cached.Binding
 }
 
 var _ Outer = (*CachedOuter)(nil)
 
 // NewCachedOuter returns a wrapper whose origin is next. It does no I/O.
 func NewCachedOuter(next Outer, cache *runtime.Cache) *CachedOuter {
-	return &CachedOuter{origin: cached.NewOrigin(next, cache)}
+	return &CachedOuter{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Find caches its result for 2h, and a missing row for 1m. Entries are tagged
 // record(text.ToUpper(code)) and all.
 func (c *CachedOuter) Find(ctx context.Context, code string) (string, error) {
-	return outerFind.Get(ctx, &c.origin, code)
+	call := outerFindCall{code: code}
+	err := outerFind.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var outerFind = cached.NewRead(cached.ReadSpec[string, string]{
-	Policy: cached.Policy{
-		Name:        "embedding.Outer.Find",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0x534b19b2bd27d54a,
-		TTL:         2 * time.Hour,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"all", "record"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Outer, code string) (string, error) {
-		return next.Find(ctx, code)
-	}),
-	Key: func(_ context.Context, key *codec.Key, code string) {
-		key.String(strings.ToUpper(code))
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, code string) {
-		tags.Add("record").String(strings.ToUpper(code))
-		tags.Add("all")
-	},
-	NotFound: []error{base.ErrMissing, fs.ErrNotExist},
-	Encode:   encodeString,
-	Decode:   decodeString,
+var outerFind = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Outer.Find",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0x534b19b2bd27d54a,
+	TTL:         2 * time.Hour,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"all", "record"},
+	NotFound:    func() []error { return []error{base.ErrMissing, fs.ErrNotExist} },
 })
+
+// outerFindCall holds the arguments and results of one call.
+type outerFindCall struct {
+	code string
+	ret  string
+}
+
+func (call *outerFindCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Outer).Find(ctx, call.code)
+	return err
+}
+
+func (call *outerFindCall) Key(_ context.Context, key *codec.Key) {
+	key.String(strings.ToUpper(call.code))
+}
+
+func (call *outerFindCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("record").String(strings.ToUpper(call.code))
+	tags.Add("all")
+}
+
+func (call *outerFindCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *outerFindCall) Decode(d *codec.Decoder) {
+	*call = outerFindCall{code: call.code}
+	decodeString(d, &call.ret)
+}
 
 // Audit caches its result for 2h. Entries are tagged all.
 func (c *CachedOuter) Audit(ctx context.Context, extra any) (base.Audit, error) {
-	return outerAudit.Get(ctx, &c.origin, extra)
+	call := outerAuditCall{extra: extra}
+	err := outerAudit.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var outerAudit = cached.NewRead(cached.ReadSpec[any, base.Audit]{
-	Policy: cached.Policy{
-		Name:        "embedding.Outer.Audit",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0x1aba927ffe612be6,
-		TTL:         2 * time.Hour,
-		Jitter:      0.1,
-		TagNames:    []string{"all"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Outer, extra any) (base.Audit, error) {
-		return next.Audit(ctx, extra)
-	}),
-	Key: func(_ context.Context, key *codec.Key, extra any) {
-		key.Any(extra)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, _ any) {
-		tags.Add("all")
-	},
-	Encode: encodeAudit,
-	Decode: decodeAudit,
+var outerAudit = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Outer.Audit",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0x1aba927ffe612be6,
+	TTL:         2 * time.Hour,
+	Jitter:      0.1,
+	TagNames:    []string{"all"},
 })
+
+// outerAuditCall holds the arguments and results of one call.
+type outerAuditCall struct {
+	extra any
+	ret   base.Audit
+}
+
+func (call *outerAuditCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Outer).Audit(ctx, call.extra)
+	return err
+}
+
+func (call *outerAuditCall) Key(_ context.Context, key *codec.Key) {
+	key.Any(call.extra)
+}
+
+func (call *outerAuditCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("all")
+}
+
+func (call *outerAuditCall) Encode(e *codec.Encoder) {
+	encodeAudit(e, &call.ret)
+}
+
+func (call *outerAuditCall) Decode(d *codec.Decoder) {
+	*call = outerAuditCall{extra: call.extra}
+	decodeAudit(d, &call.ret)
+}
 
 // Close goes straight to the origin.
 func (c *CachedOuter) Close() error {
-	return c.origin.Next.Close()
+	return c.next.Close()
 }
 
 // Own caches its result for 3h.
 func (c *CachedOuter) Own() string {
 	ctx := context.Background()
-	ret, _ := outerOwn.Get(ctx, &c.origin, struct{}{})
-	return ret
+	call := outerOwnCall{}
+	_ = outerOwn.Get(ctx, &c.cache, &call)
+	return call.ret
 }
 
-var outerOwn = cached.NewRead(cached.ReadSpec[struct{}, string]{
-	Policy: cached.Policy{
-		Name:        "embedding.Outer.Own",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
-		Fingerprint: 0x97ddbe6e4b290e6f,
-		TTL:         3 * time.Hour,
-		Jitter:      0.1,
-		NoError:     true,
-	},
-	Load: cached.Loader(func(_ context.Context, next Outer, _ struct{}) (string, error) {
-		return next.Own(), nil
-	}),
-	Encode: encodeString,
-	Decode: decodeString,
+var outerOwn = cached.NewRead(&cached.Policy{
+	Name:        "embedding.Outer.Own",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding",
+	Fingerprint: 0x97ddbe6e4b290e6f,
+	TTL:         3 * time.Hour,
+	Jitter:      0.1,
+	NoError:     true,
 })
+
+// outerOwnCall holds the arguments and results of one call.
+type outerOwnCall struct {
+	ret string
+}
+
+func (call *outerOwnCall) Load(_ context.Context, next any) error {
+	call.ret = next.(Outer).Own()
+	return nil
+}
+
+func (call *outerOwnCall) Key(_ context.Context, _ *codec.Key) {}
+
+func (call *outerOwnCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *outerOwnCall) Decode(d *codec.Decoder) {
+	*call = outerOwnCall{}
+	decodeString(d, &call.ret)
+}
 
 // Forwarded goes straight to the origin.
 func (c *CachedOuter) Forwarded() {
-	c.origin.Next.Forwarded()
+	c.next.Forwarded()
 }
 
 // EvictFind evicts what Find has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedOuter) EvictFind(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Outer.EvictFind",
 		Targets: func(targets *cached.Targets) {
-			outerFind.Evict(targets, code)
+			outerFind.Evict(targets, &outerFindCall{code: code})
 		},
 	})
 }
@@ -375,10 +514,10 @@ func (c *CachedOuter) EvictFind(ctx context.Context, code string) error {
 // EvictAudit evicts what Audit has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedOuter) EvictAudit(ctx context.Context, extra any) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Outer.EvictAudit",
 		Targets: func(targets *cached.Targets) {
-			outerAudit.Evict(targets, extra)
+			outerAudit.Evict(targets, &outerAuditCall{extra: extra})
 		},
 	})
 }
@@ -386,10 +525,10 @@ func (c *CachedOuter) EvictAudit(ctx context.Context, extra any) error {
 // EvictOwn evicts what Own has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedOuter) EvictOwn(ctx context.Context) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Outer.EvictOwn",
 		Targets: func(targets *cached.Targets) {
-			outerOwn.Evict(targets, struct{}{})
+			outerOwn.Evict(targets, &outerOwnCall{})
 		},
 	})
 }
@@ -397,7 +536,7 @@ func (c *CachedOuter) EvictOwn(ctx context.Context) error {
 // EvictTagRecord evicts every entry with this record tag, after a write that
 // happened elsewhere.
 func (c *CachedOuter) EvictTagRecord(ctx context.Context, code string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Outer.EvictTagRecord",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("record").String(code)
@@ -408,7 +547,7 @@ func (c *CachedOuter) EvictTagRecord(ctx context.Context, code string) error {
 // EvictTagAll evicts every entry with this all tag, after a write that happened
 // elsewhere.
 func (c *CachedOuter) EvictTagAll(ctx context.Context) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "embedding.Outer.EvictTagAll",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("all")

@@ -11,155 +11,251 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 	"github.com/cachegen/cachegen/testdata/golden/exact/vendored"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // PerDay caches its result for 1m. This process keeps a copy for 1m.
 func (c *CachedStore) PerDay(day time.Time) (map[time.Time]int, error) {
 	ctx := context.Background()
-	return storePerDay.Get(ctx, &c.origin, day)
+	call := storePerDayCall{day: day}
+	err := storePerDay.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storePerDay = cached.NewRead(cached.ReadSpec[time.Time, map[time.Time]int]{
-	Policy: cached.Policy{
-		Name:        "exact.Store.PerDay",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
-		Fingerprint: 0xe3707444169b41b9,
-		TTL:         time.Minute,
-		Local:       time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Store, day time.Time) (map[time.Time]int, error) {
-		return next.PerDay(day)
-	}),
-	Key: func(_ context.Context, key *codec.Key, day time.Time) {
-		key.Time(day)
-	},
-	Encode: encodeIntByTime,
-	Decode: decodeIntByTime,
-	Copy:   copyIntByTime,
+var storePerDay = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.PerDay",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0xe3707444169b41b9,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
 })
+
+// storePerDayCall holds the arguments and results of one call.
+type storePerDayCall struct {
+	day time.Time
+	ret map[time.Time]int
+}
+
+func (call *storePerDayCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).PerDay(call.day)
+	return err
+}
+
+func (call *storePerDayCall) Key(_ context.Context, key *codec.Key) {
+	key.Time(call.day)
+}
+
+func (call *storePerDayCall) Encode(e *codec.Encoder) {
+	encodeIntByTime(e, &call.ret)
+}
+
+func (call *storePerDayCall) Decode(d *codec.Decoder) {
+	*call = storePerDayCall{day: call.day}
+	decodeIntByTime(d, &call.ret)
+}
+
+func (call *storePerDayCall) CopyResults(from cached.Call) {
+	kept := from.(*storePerDayCall)
+	copyIntByTime(&call.ret, &kept.ret)
+}
 
 // PerSlot caches its result for 1m.
 func (c *CachedStore) PerSlot(day time.Time) (map[Slot]int, error) {
 	ctx := context.Background()
-	return storePerSlot.Get(ctx, &c.origin, day)
+	call := storePerSlotCall{day: day}
+	err := storePerSlot.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storePerSlot = cached.NewRead(cached.ReadSpec[time.Time, map[Slot]int]{
-	Policy: cached.Policy{
-		Name:        "exact.Store.PerSlot",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
-		Fingerprint: 0xc4e36e24553b10d3,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Store, day time.Time) (map[Slot]int, error) {
-		return next.PerSlot(day)
-	}),
-	Key: func(_ context.Context, key *codec.Key, day time.Time) {
-		key.Time(day)
-	},
-	Encode: encodeIntBySlot,
-	Decode: decodeIntBySlot,
+var storePerSlot = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.PerSlot",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0xc4e36e24553b10d3,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// storePerSlotCall holds the arguments and results of one call.
+type storePerSlotCall struct {
+	day time.Time
+	ret map[Slot]int
+}
+
+func (call *storePerSlotCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).PerSlot(call.day)
+	return err
+}
+
+func (call *storePerSlotCall) Key(_ context.Context, key *codec.Key) {
+	key.Time(call.day)
+}
+
+func (call *storePerSlotCall) Encode(e *codec.Encoder) {
+	encodeIntBySlot(e, &call.ret)
+}
+
+func (call *storePerSlotCall) Decode(d *codec.Decoder) {
+	*call = storePerSlotCall{day: call.day}
+	decodeIntBySlot(d, &call.ret)
+}
 
 // Zone caches its result for 1m, and a missing row for 12s.
 func (c *CachedStore) Zone(zone *time.Location) (*time.Location, error) {
 	ctx := context.Background()
-	return storeZone.Get(ctx, &c.origin, zone)
+	call := storeZoneCall{zone: zone}
+	err := storeZone.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeZone = cached.NewRead(cached.ReadSpec[*time.Location, *time.Location]{
-	Policy: cached.Policy{
-		Name:        "exact.Store.Zone",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
-		Fingerprint: 0x8b58716e29539e29,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Store, zone *time.Location) (*time.Location, error) {
-		return next.Zone(zone)
-	}),
-	Key: func(_ context.Context, key *codec.Key, zone *time.Location) {
-		key.Location(zone)
-	},
-	IsNil:  func(ret *time.Location) bool { return ret == nil },
-	Encode: encodeLocationPtr,
-	Decode: decodeLocationPtr,
+var storeZone = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.Zone",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0x8b58716e29539e29,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
 })
+
+// storeZoneCall holds the arguments and results of one call.
+type storeZoneCall struct {
+	zone *time.Location
+	ret  *time.Location
+}
+
+func (call *storeZoneCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Zone(call.zone)
+	return err
+}
+
+func (call *storeZoneCall) Key(_ context.Context, key *codec.Key) {
+	key.Location(call.zone)
+}
+
+func (call *storeZoneCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeZoneCall) Encode(e *codec.Encoder) {
+	encodeLocationPtr(e, &call.ret)
+}
+
+func (call *storeZoneCall) Decode(d *codec.Decoder) {
+	*call = storeZoneCall{zone: call.zone}
+	decodeLocationPtr(d, &call.ret)
+}
 
 // Price caches its result for 1m.
 func (c *CachedStore) Price(id int) (vendored.Amount, error) {
 	ctx := context.Background()
-	return storePrice.Get(ctx, &c.origin, id)
+	call := storePriceCall{id: id}
+	err := storePrice.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storePrice = cached.NewRead(cached.ReadSpec[int, vendored.Amount]{
-	Policy: cached.Policy{
-		Name:        "exact.Store.Price",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
-		Fingerprint: 0x14cce24dfc4e1d9d,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Store, id int) (vendored.Amount, error) {
-		return next.Price(id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeAmount,
-	Decode: decodeAmount,
+var storePrice = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.Price",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0x14cce24dfc4e1d9d,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// storePriceCall holds the arguments and results of one call.
+type storePriceCall struct {
+	id  int
+	ret vendored.Amount
+}
+
+func (call *storePriceCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Price(call.id)
+	return err
+}
+
+func (call *storePriceCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *storePriceCall) Encode(e *codec.Encoder) {
+	encodeAmount(e, &call.ret)
+}
+
+func (call *storePriceCall) Decode(d *codec.Decoder) {
+	*call = storePriceCall{id: call.id}
+	decodeAmount(d, &call.ret)
+}
 
 // Describe caches its result for 1m.
 func (c *CachedStore) Describe(amount vendored.Amount) (json.RawMessage, error) {
 	ctx := context.Background()
-	return storeDescribe.Get(ctx, &c.origin, amount)
+	call := storeDescribeCall{amount: amount}
+	err := storeDescribe.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeDescribe = cached.NewRead(cached.ReadSpec[vendored.Amount, json.RawMessage]{
-	Policy: cached.Policy{
-		Name:        "exact.Store.Describe",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
-		Fingerprint: 0xecc1aa2fd1de0419,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Store, amount vendored.Amount) (json.RawMessage, error) {
-		return next.Describe(amount)
-	}),
-	Key: func(_ context.Context, key *codec.Key, amount vendored.Amount) {
-		keyAmount(key, amount)
-	},
-	Encode: encodeRawMessage,
-	Decode: decodeRawMessage,
+var storeDescribe = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.Describe",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0xecc1aa2fd1de0419,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// storeDescribeCall holds the arguments and results of one call.
+type storeDescribeCall struct {
+	amount vendored.Amount
+	ret    json.RawMessage
+}
+
+func (call *storeDescribeCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Describe(call.amount)
+	return err
+}
+
+func (call *storeDescribeCall) Key(_ context.Context, key *codec.Key) {
+	keyAmount(key, call.amount)
+}
+
+func (call *storeDescribeCall) Encode(e *codec.Encoder) {
+	encodeRawMessage(e, &call.ret)
+}
+
+func (call *storeDescribeCall) Decode(d *codec.Decoder) {
+	*call = storeDescribeCall{amount: call.amount}
+	decodeRawMessage(d, &call.ret)
+}
 
 // EvictPerDay evicts what PerDay has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictPerDay(ctx context.Context, day time.Time) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "exact.Store.EvictPerDay",
 		Targets: func(targets *cached.Targets) {
-			storePerDay.Evict(targets, day)
+			storePerDay.Evict(targets, &storePerDayCall{day: day})
 		},
 	})
 }
@@ -167,10 +263,10 @@ func (c *CachedStore) EvictPerDay(ctx context.Context, day time.Time) error {
 // EvictPerSlot evicts what PerSlot has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictPerSlot(ctx context.Context, day time.Time) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "exact.Store.EvictPerSlot",
 		Targets: func(targets *cached.Targets) {
-			storePerSlot.Evict(targets, day)
+			storePerSlot.Evict(targets, &storePerSlotCall{day: day})
 		},
 	})
 }
@@ -178,10 +274,10 @@ func (c *CachedStore) EvictPerSlot(ctx context.Context, day time.Time) error {
 // EvictZone evicts what Zone has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictZone(ctx context.Context, zone *time.Location) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "exact.Store.EvictZone",
 		Targets: func(targets *cached.Targets) {
-			storeZone.Evict(targets, zone)
+			storeZone.Evict(targets, &storeZoneCall{zone: zone})
 		},
 	})
 }
@@ -189,10 +285,10 @@ func (c *CachedStore) EvictZone(ctx context.Context, zone *time.Location) error 
 // EvictPrice evicts what Price has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictPrice(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "exact.Store.EvictPrice",
 		Targets: func(targets *cached.Targets) {
-			storePrice.Evict(targets, id)
+			storePrice.Evict(targets, &storePriceCall{id: id})
 		},
 	})
 }
@@ -200,10 +296,10 @@ func (c *CachedStore) EvictPrice(ctx context.Context, id int) error {
 // EvictDescribe evicts what Describe has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictDescribe(ctx context.Context, amount vendored.Amount) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "exact.Store.EvictDescribe",
 		Targets: func(targets *cached.Targets) {
-			storeDescribe.Evict(targets, amount)
+			storeDescribe.Evict(targets, &storeDescribeCall{amount: amount})
 		},
 	})
 }

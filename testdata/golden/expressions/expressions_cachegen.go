@@ -9,230 +9,335 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/locks"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedDocs puts a cache in front of an implementation of Docs, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedDocs struct {
-	origin cached.Origin[Docs]
+	next  Docs
+	cache cached.Binding
 }
 
 var _ Docs = (*CachedDocs)(nil)
 
 // NewCachedDocs returns a wrapper whose origin is next. It does no I/O.
 func NewCachedDocs(next Docs, cache *runtime.Cache) *CachedDocs {
-	return &CachedDocs{origin: cached.NewOrigin(next, cache)}
+	return &CachedDocs{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. Entries are tagged
 // doc(id), user(ret.Editor), doc(ret.ParentID) and
 // member(each(ret.Members).Org, each(ret.Members).ID).
 func (c *CachedDocs) Get(ctx context.Context, id int64) (*Doc, error) {
-	return docsGet.Get(ctx, &c.origin, id)
+	call := docsGetCall{id: id}
+	err := docsGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var docsGet = cached.NewRead(cached.ReadSpec[int64, *Doc]{
-	Policy: cached.Policy{
-		Name:           "expressions.Docs.Get",
-		Package:        "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint:    0x91b7116ebe48b8b7,
-		TTL:            time.Minute,
-		NullTTL:        12 * time.Second,
-		Jitter:         0.1,
-		TagNames:       []string{"doc"},
-		ResultTagNames: []string{"doc", "member", "user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Docs, id int64) (*Doc, error) {
-		return next.Get(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("doc").Int(id)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, ret *Doc) {
-		if ret != nil && ret.Audit != nil {
-			tags.Add("user").Int(int64(ret.Editor))
-		}
-		if ret != nil && ret.ParentID != nil {
-			tagInt64Ptr(tags.Add("doc"), ret.ParentID)
-		}
-		if ret != nil {
-			for _, member := range ret.Members {
-				if member != nil {
-					key := tags.Add("member")
-					key.Int(member.Org)
-					key.Int(member.ID)
-				}
+var docsGet = cached.NewRead(&cached.Policy{
+	Name:        "expressions.Docs.Get",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
+	Fingerprint: 0x91b7116ebe48b8b7,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	TagNames:    []string{"doc"},
+	ResultTags:  []cached.ResultTag{{Name: "doc"}, {Name: "member"}, {Name: "user"}},
+})
+
+// docsGetCall holds the arguments and results of one call.
+type docsGetCall struct {
+	id  int64
+	ret *Doc
+}
+
+func (call *docsGetCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Docs).Get(ctx, call.id)
+	return err
+}
+
+func (call *docsGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *docsGetCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("doc").Int(call.id)
+}
+
+func (call *docsGetCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil && call.ret.Audit != nil {
+		tags.Add("user").Int(int64(call.ret.Editor))
+	}
+	if call.ret != nil && call.ret.ParentID != nil {
+		tagInt64Ptr(tags.Add("doc"), call.ret.ParentID)
+	}
+	if call.ret != nil {
+		for _, member := range call.ret.Members {
+			if member != nil {
+				key := tags.Add("member")
+				key.Int(member.Org)
+				key.Int(member.ID)
 			}
 		}
-	},
-	IsNil:  func(ret *Doc) bool { return ret == nil },
-	Encode: encodeDocPtr,
-	Decode: decodeDocPtr,
-})
+	}
+}
+
+func (call *docsGetCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *docsGetCall) Encode(e *codec.Encoder) {
+	encodeDocPtr(e, &call.ret)
+}
+
+func (call *docsGetCall) Decode(d *codec.Decoder) {
+	*call = docsGetCall{id: call.id}
+	decodeDocPtr(d, &call.ret)
+}
 
 // Search caches its result for 1m, if f == nil || f.Limit < 100. Entries are
 // tagged user(f.Owner.ID).
 func (c *CachedDocs) Search(ctx context.Context, f *Filter) ([]int64, error) {
-	return docsSearch.Get(ctx, &c.origin, f)
+	call := docsSearchCall{f: f}
+	err := docsSearch.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var docsSearch = cached.NewRead(cached.ReadSpec[*Filter, []int64]{
-	Policy: cached.Policy{
-		Name:        "expressions.Docs.Search",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint: 0x16e7d554845f005a,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Docs, f *Filter) ([]int64, error) {
-		return next.Search(ctx, f)
-	}),
-	Key: func(_ context.Context, key *codec.Key, f *Filter) {
-		keyFilterPtr(key, f)
-	},
-	If: func(_ context.Context, f *Filter) bool {
-		return f == nil || f.Limit < 100
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, f *Filter) {
-		if f != nil && f.Owner != nil {
-			tags.Add("user").Int(f.Owner.ID)
-		}
-	},
-	Encode: encodeInt64Slice,
-	Decode: decodeInt64Slice,
+var docsSearch = cached.NewRead(&cached.Policy{
+	Name:        "expressions.Docs.Search",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
+	Fingerprint: 0x16e7d554845f005a,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"user"},
 })
+
+// docsSearchCall holds the arguments and results of one call.
+type docsSearchCall struct {
+	f   *Filter
+	ret []int64
+}
+
+func (call *docsSearchCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Docs).Search(ctx, call.f)
+	return err
+}
+
+func (call *docsSearchCall) Key(_ context.Context, key *codec.Key) {
+	keyFilterPtr(key, call.f)
+}
+
+func (call *docsSearchCall) If(_ context.Context) bool {
+	return call.f == nil || call.f.Limit < 100
+}
+
+func (call *docsSearchCall) Tags(_ context.Context, tags *cached.Tags) {
+	if call.f != nil && call.f.Owner != nil {
+		tags.Add("user").Int(call.f.Owner.ID)
+	}
+}
+
+func (call *docsSearchCall) Encode(e *codec.Encoder) {
+	encodeInt64Slice(e, &call.ret)
+}
+
+func (call *docsSearchCall) Decode(d *codec.Decoder) {
+	*call = docsSearchCall{f: call.f}
+	decodeInt64Slice(d, &call.ret)
+}
 
 // Owned caches its result for 1m, if !fresh.
 func (c *CachedDocs) Owned(ctx context.Context, f *Filter, fresh bool) (int, error) {
-	args := docsOwnedArgs{f: f, fresh: fresh}
-	return docsOwned.Get(ctx, &c.origin, args)
+	call := docsOwnedCall{f: f, fresh: fresh}
+	err := docsOwned.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type docsOwnedArgs struct {
+var docsOwned = cached.NewRead(&cached.Policy{
+	Name:        "expressions.Docs.Owned",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
+	Fingerprint: 0x4cd79f205e904380,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// docsOwnedCall holds the arguments and results of one call.
+type docsOwnedCall struct {
 	f     *Filter
 	fresh bool
+	ret   int
 }
 
-var docsOwned = cached.NewRead(cached.ReadSpec[docsOwnedArgs, int]{
-	Policy: cached.Policy{
-		Name:        "expressions.Docs.Owned",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint: 0x4cd79f205e904380,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Docs, args docsOwnedArgs) (int, error) {
-		return next.Owned(ctx, args.f, args.fresh)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args docsOwnedArgs) {
-		if args.f != nil && args.f.Owner != nil {
-			key.Int(args.f.Owner.ID)
-		} else {
-			key.Nil()
-		}
-	},
-	If: func(_ context.Context, args docsOwnedArgs) bool {
-		return !args.fresh
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
-})
+func (call *docsOwnedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Docs).Owned(ctx, call.f, call.fresh)
+	return err
+}
+
+func (call *docsOwnedCall) Key(_ context.Context, key *codec.Key) {
+	if call.f != nil && call.f.Owner != nil {
+		key.Int(call.f.Owner.ID)
+	} else {
+		key.Nil()
+	}
+}
+
+func (call *docsOwnedCall) If(_ context.Context) bool {
+	return !call.fresh
+}
+
+func (call *docsOwnedCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *docsOwnedCall) Decode(d *codec.Decoder) {
+	*call = docsOwnedCall{f: call.f, fresh: call.fresh}
+	decodeInt(d, &call.ret)
+}
 
 // Sum caches its result for 1m.
 func (c *CachedDocs) Sum(ctx context.Context, f *Filter, offset int) (int, error) {
-	args := docsSumArgs{f: f, offset: offset}
-	return docsSum.Get(ctx, &c.origin, args)
+	call := docsSumCall{f: f, offset: offset}
+	err := docsSum.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type docsSumArgs struct {
+var docsSum = cached.NewRead(&cached.Policy{
+	Name:        "expressions.Docs.Sum",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
+	Fingerprint: 0x74601b9bd37f8d08,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// docsSumCall holds the arguments and results of one call.
+type docsSumCall struct {
 	f      *Filter
 	offset int
+	ret    int
 }
 
-var docsSum = cached.NewRead(cached.ReadSpec[docsSumArgs, int]{
-	Policy: cached.Policy{
-		Name:        "expressions.Docs.Sum",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint: 0x74601b9bd37f8d08,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Docs, args docsSumArgs) (int, error) {
-		return next.Sum(ctx, args.f, args.offset)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args docsSumArgs) {
-		if args.f != nil {
-			key.Int(int64(args.f.Limit + args.offset))
-		} else {
-			key.Nil()
-		}
-	},
-	If: func(_ context.Context, args docsSumArgs) bool {
-		return args.f != nil
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
-})
+func (call *docsSumCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Docs).Sum(ctx, call.f, call.offset)
+	return err
+}
+
+func (call *docsSumCall) Key(_ context.Context, key *codec.Key) {
+	if call.f != nil {
+		key.Int(int64(call.f.Limit + call.offset))
+	} else {
+		key.Nil()
+	}
+}
+
+func (call *docsSumCall) If(_ context.Context) bool {
+	return call.f != nil
+}
+
+func (call *docsSumCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *docsSumCall) Decode(d *codec.Decoder) {
+	*call = docsSumCall{f: call.f, offset: call.offset}
+	decodeInt(d, &call.ret)
+}
 
 // Title caches its result for 1m.
 func (c *CachedDocs) Title(ctx context.Context, id int64) (string, error) {
-	return docsTitle.Get(ctx, &c.origin, id)
+	call := docsTitleCall{id: id}
+	err := docsTitle.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var docsTitle = cached.NewRead(cached.ReadSpec[int64, string]{
-	Policy: cached.Policy{
-		Name:        "expressions.Docs.Title",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint: 0x578e1819716d56fd,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		Grouped:     true,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Docs, id int64) (string, error) {
-		return next.Title(ctx, id)
-	}),
-	Key: func(ctx context.Context, key *codec.Key, id int64) {
-		key.String(language(ctx))
-		key.Int(id)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
+var docsTitle = cached.NewRead(&cached.Policy{
+	Name:        "expressions.Docs.Title",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
+	Fingerprint: 0x578e1819716d56fd,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	Grouped:     true,
 })
+
+// docsTitleCall holds the arguments and results of one call.
+type docsTitleCall struct {
+	id  int64
+	ret string
+}
+
+func (call *docsTitleCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Docs).Title(ctx, call.id)
+	return err
+}
+
+func (call *docsTitleCall) Key(ctx context.Context, key *codec.Key) {
+	key.String(language(ctx))
+	key.Int(call.id)
+}
+
+func (call *docsTitleCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *docsTitleCall) Decode(d *codec.Decoder) {
+	*call = docsTitleCall{id: call.id}
+	decodeString(d, &call.ret)
+}
 
 // Watched caches its result for 1m. Entries are tagged user(each(users)).
 func (c *CachedDocs) Watched(ctx context.Context, users map[UserID]bool) (int, error) {
-	return docsWatched.Get(ctx, &c.origin, users)
+	call := docsWatchedCall{users: users}
+	err := docsWatched.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var docsWatched = cached.NewRead(cached.ReadSpec[map[UserID]bool, int]{
-	Policy: cached.Policy{
-		Name:        "expressions.Docs.Watched",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
-		Fingerprint: 0x2c16bf56f42939cb,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Docs, users map[UserID]bool) (int, error) {
-		return next.Watched(ctx, users)
-	}),
-	Key: func(_ context.Context, key *codec.Key, users map[UserID]bool) {
-		keyBoolByUserID(key, users)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, users map[UserID]bool) {
-		for user := range users {
-			tags.Add("user").Int(int64(user))
-		}
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
+var docsWatched = cached.NewRead(&cached.Policy{
+	Name:        "expressions.Docs.Watched",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/expressions",
+	Fingerprint: 0x2c16bf56f42939cb,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"user"},
 })
+
+// docsWatchedCall holds the arguments and results of one call.
+type docsWatchedCall struct {
+	users map[UserID]bool
+	ret   int
+}
+
+func (call *docsWatchedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Docs).Watched(ctx, call.users)
+	return err
+}
+
+func (call *docsWatchedCall) Key(_ context.Context, key *codec.Key) {
+	keyBoolByUserID(key, call.users)
+}
+
+func (call *docsWatchedCall) Tags(_ context.Context, tags *cached.Tags) {
+	for user := range call.users {
+		tags.Add("user").Int(int64(user))
+	}
+}
+
+func (call *docsWatchedCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *docsWatchedCall) Decode(d *codec.Decoder) {
+	*call = docsWatchedCall{users: call.users}
+	decodeInt(d, &call.ret)
+}
 
 // Save calls the origin under the locks doc(d.ID) and tree, then evicts
 // Get(*d.ParentID), user(each(d.Watchers)), member(d.Members[0].Org,
@@ -240,18 +345,24 @@ var docsWatched = cached.NewRead(cached.ReadSpec[map[UserID]bool, int]{
 func (c *CachedDocs) Save(ctx context.Context, d *Doc) error {
 	write := cached.Write{
 		Name: "expressions.Docs.Save",
-		Locks: func(locks *cached.Locks) {
-			key := locks.Add("doc", 5*time.Second)
+		Locks: locks.Take(func(set *locks.Set) {
+			key := set.Add("doc", 5*time.Second)
 			if d != nil {
 				key.Int(d.ID)
 			} else {
 				key.Nil()
 			}
-			locks.Add("tree", 5*time.Second)
-		},
+			set.Add("tree", 5*time.Second)
+		}),
 		Targets: func(targets *cached.Targets) {
 			if d != nil && d.ParentID != nil {
-				docsGet.Evict(targets, *d.ParentID)
+				docsGet.Evict(targets, &docsGetCall{id: *d.ParentID})
+			}
+			if targets.Unknown() {
+				docsGet.EvictUnknown(targets)
+				targets.UnknownTag("user")
+				targets.UnknownTag("member")
+				targets.UnknownTag("doc")
 			}
 			if d != nil {
 				for watcher := range d.Watchers {
@@ -269,8 +380,8 @@ func (c *CachedDocs) Save(ctx context.Context, d *Doc) error {
 			docsTitle.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Save(ctx, d)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Save(ctx, d)
 	})
 }
 
@@ -284,8 +395,8 @@ func (c *CachedDocs) Touch(ctx context.Context, id *int64) error {
 			}
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Touch(ctx, id)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Touch(ctx, id)
 	})
 }
 
@@ -295,21 +406,21 @@ func (c *CachedDocs) Disown(ctx context.Context, owner int64) error {
 	write := cached.Write{
 		Name: "expressions.Docs.Disown",
 		Targets: func(targets *cached.Targets) {
-			docsOwned.Evict(targets, docsOwnedArgs{f: &Filter{Owner: &Member{ID: owner}}, fresh: false})
+			docsOwned.Evict(targets, &docsOwnedCall{f: &Filter{Owner: &Member{ID: owner}}, fresh: false})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Disown(ctx, owner)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Disown(ctx, owner)
 	})
 }
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedDocs) EvictGet(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			docsGet.Evict(targets, id)
+			docsGet.Evict(targets, &docsGetCall{id: id})
 		},
 	})
 }
@@ -317,10 +428,10 @@ func (c *CachedDocs) EvictGet(ctx context.Context, id int64) error {
 // EvictSearch evicts what Search has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedDocs) EvictSearch(ctx context.Context, f *Filter) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictSearch",
 		Targets: func(targets *cached.Targets) {
-			docsSearch.Evict(targets, f)
+			docsSearch.Evict(targets, &docsSearchCall{f: f})
 		},
 	})
 }
@@ -328,10 +439,10 @@ func (c *CachedDocs) EvictSearch(ctx context.Context, f *Filter) error {
 // EvictOwned evicts what Owned has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedDocs) EvictOwned(ctx context.Context, f *Filter, fresh bool) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictOwned",
 		Targets: func(targets *cached.Targets) {
-			docsOwned.Evict(targets, docsOwnedArgs{f: f, fresh: fresh})
+			docsOwned.Evict(targets, &docsOwnedCall{f: f, fresh: fresh})
 		},
 	})
 }
@@ -339,10 +450,10 @@ func (c *CachedDocs) EvictOwned(ctx context.Context, f *Filter, fresh bool) erro
 // EvictSum evicts what Sum has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedDocs) EvictSum(ctx context.Context, f *Filter, offset int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictSum",
 		Targets: func(targets *cached.Targets) {
-			docsSum.Evict(targets, docsSumArgs{f: f, offset: offset})
+			docsSum.Evict(targets, &docsSumCall{f: f, offset: offset})
 		},
 	})
 }
@@ -350,10 +461,10 @@ func (c *CachedDocs) EvictSum(ctx context.Context, f *Filter, offset int) error 
 // EvictTitle evicts what Title has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedDocs) EvictTitle(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictTitle",
 		Targets: func(targets *cached.Targets) {
-			docsTitle.Evict(targets, id)
+			docsTitle.Evict(targets, &docsTitleCall{id: id})
 		},
 	})
 }
@@ -361,10 +472,10 @@ func (c *CachedDocs) EvictTitle(ctx context.Context, id int64) error {
 // EvictWatched evicts what Watched has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedDocs) EvictWatched(ctx context.Context, users map[UserID]bool) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictWatched",
 		Targets: func(targets *cached.Targets) {
-			docsWatched.Evict(targets, users)
+			docsWatched.Evict(targets, &docsWatchedCall{users: users})
 		},
 	})
 }
@@ -372,7 +483,7 @@ func (c *CachedDocs) EvictWatched(ctx context.Context, users map[UserID]bool) er
 // EvictTagDoc evicts every entry with this doc tag, after a write that happened
 // elsewhere.
 func (c *CachedDocs) EvictTagDoc(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictTagDoc",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("doc").Int(id)
@@ -383,7 +494,7 @@ func (c *CachedDocs) EvictTagDoc(ctx context.Context, id int64) error {
 // EvictTagUser evicts every entry with this user tag, after a write that
 // happened elsewhere.
 func (c *CachedDocs) EvictTagUser(ctx context.Context, editor UserID) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictTagUser",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("user").Int(int64(editor))
@@ -394,7 +505,7 @@ func (c *CachedDocs) EvictTagUser(ctx context.Context, editor UserID) error {
 // EvictTagMember evicts every entry with this member tag, after a write that
 // happened elsewhere.
 func (c *CachedDocs) EvictTagMember(ctx context.Context, org int64, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "expressions.Docs.EvictTagMember",
 		Targets: func(targets *cached.Targets) {
 			key := targets.Tag("member")

@@ -15,53 +15,77 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Name caches its result for 1m.
 func (c *CachedStore) Name(ctx context.Context, id int64) (string, error) {
-	return storeName.Get(ctx, &c.origin, id)
+	call := storeNameCall{id: id}
+	err := storeName.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeName = cached.NewRead(cached.ReadSpec[int64, string]{
-	Policy: cached.Policy{
-		Name:        "legacy.Store.Name",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
-		Fingerprint: 0x3ac265b34a22cef9,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (string, error) {
-		return next.Name(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
+var storeName = cached.NewRead(&cached.Policy{
+	Name:        "legacy.Store.Name",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
+	Fingerprint: 0x3ac265b34a22cef9,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// storeNameCall holds the arguments and results of one call.
+type storeNameCall struct {
+	id  int64
+	ret string
+}
+
+func (call *storeNameCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Name(ctx, call.id)
+	return err
+}
+
+func (call *storeNameCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeNameCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *storeNameCall) Decode(d *codec.Decoder) {
+	*call = storeNameCall{id: call.id}
+	decodeString(d, &call.ret)
+}
 
 // Rename calls the origin, then evicts Name(id).
 func (c *CachedStore) Rename(ctx context.Context, id int64, name string) error {
 	write := cached.Write{
 		Name: "legacy.Store.Rename",
 		Targets: func(targets *cached.Targets) {
-			storeName.Evict(targets, id)
+			storeName.Evict(targets, &storeNameCall{id: id})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Rename(ctx, id, name)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Rename(ctx, id, name)
 	})
 }
 
@@ -72,140 +96,168 @@ func (c *CachedStore) InTx(ctx context.Context, fn func(foreign.Store) error) er
 		Name: "legacy.Store.InTx",
 		Tx:   true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(next foreign.Store) error {
-			return fn(&CachedStore{origin: c.origin.Bind(txCtx, next)})
+			return fn(&CachedStore{next: next, cache: c.cache.InTx(txCtx, next)})
 		}
-		return c.origin.Next.InTx(txCtx, inTx)
+		return c.next.InTx(txCtx, inTx)
 	})
 }
 
 // EvictName evicts what Name has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictName(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Store.EvictName",
 		Targets: func(targets *cached.Targets) {
-			storeName.Evict(targets, id)
+			storeName.Evict(targets, &storeNameCall{id: id})
 		},
 	})
 }
 
 // CachedIssues puts a cache in front of an implementation of Issues, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedIssues struct {
-	origin cached.Origin[Issues]
+	next  Issues
+	cache cached.Binding
 }
 
 var _ Issues = (*CachedIssues)(nil)
 
 // NewCachedIssues returns a wrapper whose origin is next. It does no I/O.
 func NewCachedIssues(next Issues, cache *runtime.Cache) *CachedIssues {
-	return &CachedIssues{origin: cached.NewOrigin(next, cache)}
+	return &CachedIssues{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. Entries are tagged
 // issue(id).
 func (c *CachedIssues) Get(ctx context.Context, id int64, orgID int64) (*Issue, error) {
-	args := issuesGetArgs{id: id, orgID: orgID}
-	return issuesGet.Get(ctx, &c.origin, args)
+	call := issuesGetCall{id: id, orgID: orgID}
+	err := issuesGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type issuesGetArgs struct {
+var issuesGet = cached.NewRead(&cached.Policy{
+	Name:        "legacy.Issues.Get",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
+	Fingerprint: 0x90c9609f541e6b25,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	TagNames:    []string{"issue"},
+})
+
+// issuesGetCall holds the arguments and results of one call.
+type issuesGetCall struct {
 	id    int64
 	orgID int64
+	ret   *Issue
 }
 
-var issuesGet = cached.NewRead(cached.ReadSpec[issuesGetArgs, *Issue]{
-	Policy: cached.Policy{
-		Name:        "legacy.Issues.Get",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
-		Fingerprint: 0x90c9609f541e6b25,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		TagNames:    []string{"issue"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Issues, args issuesGetArgs) (*Issue, error) {
-		return next.Get(ctx, args.id, args.orgID)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args issuesGetArgs) {
-		key.Int(args.id)
-		key.Int(args.orgID)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, args issuesGetArgs) {
-		tags.Add("issue").Int(args.id)
-	},
-	IsNil:  func(ret *Issue) bool { return ret == nil },
-	Encode: encodeIssuePtr,
-	Decode: decodeIssuePtr,
-})
+func (call *issuesGetCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Issues).Get(ctx, call.id, call.orgID)
+	return err
+}
+
+func (call *issuesGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+	key.Int(call.orgID)
+}
+
+func (call *issuesGetCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("issue").Int(call.id)
+}
+
+func (call *issuesGetCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *issuesGetCall) Encode(e *codec.Encoder) {
+	encodeIssuePtr(e, &call.ret)
+}
+
+func (call *issuesGetCall) Decode(d *codec.Decoder) {
+	*call = issuesGetCall{id: call.id, orgID: call.orgID}
+	decodeIssuePtr(d, &call.ret)
+}
 
 // GetMany shares the entries of Get. The origin is asked only for the ids that
 // are missing.
 func (c *CachedIssues) GetMany(ctx context.Context, tenant int64, ids []int64) ([]*Issue, error) {
-	batch := cached.Batch[issuesGetArgs, *Issue, int64]{
-		Name: "legacy.Issues.GetMany",
-		Read: issuesGet,
-		Args: func(id int64) issuesGetArgs { return issuesGetArgs{id: id, orgID: tenant} },
+	batch := cached.Batch[issuesGetCall, int64, *Issue]{
+		Name:  "legacy.Issues.GetMany",
+		Read:  issuesGet,
+		Like:  issuesGetCall{orgID: tenant},
+		Parts: func(call *issuesGetCall) (*int64, **Issue) { return &call.id, &call.ret },
 	}
 	by := func(ret *Issue) int64 { return ret.Secret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*Issue, error) {
-		return c.origin.Next.GetMany(ctx, tenant, ids)
+	load := func(ctx context.Context, like *issuesGetCall, ids []int64) ([]*Issue, error) {
+		return c.next.GetMany(ctx, like.orgID, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // Backlog caches its result for 1m. Entries are tagged backlog(project) and
 // issue(each(open)).
 func (c *CachedIssues) Backlog(ctx context.Context, project int64) (int, []int64, error) {
-	result, err := issuesBacklog.Get(ctx, &c.origin, project)
-	return result.ret, result.ret2, err
+	call := issuesBacklogCall{project: project}
+	err := issuesBacklog.Get(ctx, &c.cache, &call)
+	return call.ret, call.ret2, err
 }
 
-type issuesBacklogResult struct {
-	ret  int
-	ret2 []int64
-}
-
-var issuesBacklog = cached.NewRead(cached.ReadSpec[int64, issuesBacklogResult]{
-	Policy: cached.Policy{
-		Name:           "legacy.Issues.Backlog",
-		Package:        "github.com/cachegen/cachegen/testdata/golden/legacy",
-		Fingerprint:    0x74de5df91184d919,
-		TTL:            time.Minute,
-		Jitter:         0.1,
-		TagNames:       []string{"backlog"},
-		ResultTagNames: []string{"issue"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Issues, project int64) (result issuesBacklogResult, err error) {
-		result.ret, result.ret2, err = next.Backlog(ctx, project)
-		return result, err
-	}),
-	Key: func(_ context.Context, key *codec.Key, project int64) {
-		key.Int(project)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, project int64) {
-		tags.Add("backlog").Int(project)
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ int64, result issuesBacklogResult) {
-		for _, item := range result.ret2 {
-			tags.Add("issue").Int(item)
-		}
-	},
-	Encode: func(e *codec.Encoder, v *issuesBacklogResult) {
-		e.Int(int64(v.ret))
-		for i := range codec.WriteSlice(e, v.ret2) {
-			e.Int(v.ret2[i])
-		}
-	},
-	Decode: func(d *codec.Decoder, v *issuesBacklogResult) {
-		codec.ReadInt(d, &v.ret)
-		for i := range codec.ReadSlice(d, &v.ret2, 1) {
-			v.ret2[i] = d.Int()
-		}
-	},
+var issuesBacklog = cached.NewRead(&cached.Policy{
+	Name:        "legacy.Issues.Backlog",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
+	Fingerprint: 0x74de5df91184d919,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"backlog"},
+	ResultTags:  []cached.ResultTag{{Name: "issue"}},
 })
+
+// issuesBacklogCall holds the arguments and results of one call.
+type issuesBacklogCall struct {
+	project int64
+	ret     int
+	ret2    []int64
+}
+
+func (call *issuesBacklogCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, call.ret2, err = next.(Issues).Backlog(ctx, call.project)
+	return err
+}
+
+func (call *issuesBacklogCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.project)
+}
+
+func (call *issuesBacklogCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("backlog").Int(call.project)
+}
+
+func (call *issuesBacklogCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	for _, item := range call.ret2 {
+		tags.Add("issue").Int(item)
+	}
+}
+
+func (call *issuesBacklogCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+	encodeInt64Slice(e, &call.ret2)
+}
+
+func (call *issuesBacklogCall) Decode(d *codec.Decoder) {
+	*call = issuesBacklogCall{project: call.project}
+	decodeInt(d, &call.ret)
+	decodeInt64Slice(d, &call.ret2)
+}
 
 // Move calls the origin, then evicts backlog(from) and backlog(ret2).
 func (c *CachedIssues) Move(ctx context.Context) (int64, int64, error) {
@@ -214,14 +266,17 @@ func (c *CachedIssues) Move(ctx context.Context) (int64, int64, error) {
 	write := cached.Write{
 		Name: "legacy.Issues.Move",
 		Targets: func(targets *cached.Targets) {
+			if targets.Unknown() {
+				targets.UnknownTag("backlog")
+			}
 			if targets.Returned() {
 				targets.Tag("backlog").Int(ret)
 				targets.Tag("backlog").Int(ret2)
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, ret2, err = c.origin.Next.Move(ctx)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, ret2, err = c.next.Move(ctx)
 		return err
 	})
 	return ret, ret2, err
@@ -235,8 +290,8 @@ func (c *CachedIssues) Adopt(ctx context.Context, parent sql.NullInt64) error {
 			tagNullInt64(targets.Tag("issue"), parent)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Adopt(ctx, parent)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Adopt(ctx, parent)
 	})
 }
 
@@ -249,18 +304,18 @@ func (c *CachedIssues) Delete(r *Request, id any) error {
 			targets.Tag("issue").AnyValue(id)
 		},
 	}
-	return c.origin.Write(ctx, write, func(_ context.Context) error {
-		return c.origin.Next.Delete(r, id)
+	return c.cache.Write(ctx, write, func(_ context.Context) error {
+		return c.next.Delete(r, id)
 	})
 }
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedIssues) EvictGet(ctx context.Context, id int64, orgID int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Issues.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			issuesGet.Evict(targets, issuesGetArgs{id: id, orgID: orgID})
+			issuesGet.Evict(targets, &issuesGetCall{id: id, orgID: orgID})
 		},
 	})
 }
@@ -268,11 +323,11 @@ func (c *CachedIssues) EvictGet(ctx context.Context, id int64, orgID int64) erro
 // EvictGetMany evicts what GetMany has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedIssues) EvictGetMany(ctx context.Context, tenant int64, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Issues.EvictGetMany",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				issuesGet.Evict(targets, issuesGetArgs{id: id, orgID: tenant})
+				issuesGet.Evict(targets, &issuesGetCall{id: id, orgID: tenant})
 			}
 		},
 	})
@@ -281,10 +336,10 @@ func (c *CachedIssues) EvictGetMany(ctx context.Context, tenant int64, ids []int
 // EvictBacklog evicts what Backlog has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedIssues) EvictBacklog(ctx context.Context, project int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Issues.EvictBacklog",
 		Targets: func(targets *cached.Targets) {
-			issuesBacklog.Evict(targets, project)
+			issuesBacklog.Evict(targets, &issuesBacklogCall{project: project})
 		},
 	})
 }
@@ -292,7 +347,7 @@ func (c *CachedIssues) EvictBacklog(ctx context.Context, project int64) error {
 // EvictTagIssue evicts every entry with this issue tag, after a write that
 // happened elsewhere.
 func (c *CachedIssues) EvictTagIssue(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Issues.EvictTagIssue",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("issue").Int(id)
@@ -303,7 +358,7 @@ func (c *CachedIssues) EvictTagIssue(ctx context.Context, id int64) error {
 // EvictTagBacklog evicts every entry with this backlog tag, after a write that
 // happened elsewhere.
 func (c *CachedIssues) EvictTagBacklog(ctx context.Context, project int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Issues.EvictTagBacklog",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("backlog").Int(project)
@@ -313,15 +368,23 @@ func (c *CachedIssues) EvictTagBacklog(ctx context.Context, project int64) error
 
 // CachedLabels puts a cache in front of an implementation of Labels, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedLabels struct {
-	origin cached.Origin[Labels]
+	next  Labels
+	cache cached.Binding
 }
 
 var _ Labels = (*CachedLabels)(nil)
 
 // NewCachedLabels returns a wrapper whose origin is next. It does no I/O.
 func NewCachedLabels(next Labels, cache *runtime.Cache) *CachedLabels {
-	return &CachedLabels{origin: cached.NewOrigin(next, cache)}
+	return &CachedLabels{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Named caches each row for 1m, and a missing row for 12s, if len(names) < 3.
@@ -332,38 +395,52 @@ func (c *CachedLabels) Named(names ...string) map[string]foreign.Label {
 	if !(len(names) < 3) {
 		ctx = runtime.Bypass(ctx)
 	}
-	batch := cached.Batch[string, foreign.Label, string]{
-		Name: "legacy.Labels.Named",
-		Read: labelsNamed,
-		Args: func(id string) string { return id },
+	batch := cached.Batch[labelsNamedCall, string, foreign.Label]{
+		Name:    "legacy.Labels.Named",
+		Read:    labelsNamed,
+		Parts:   func(call *labelsNamedCall) (*string, *foreign.Label) { return &call.name, &call.ret },
+		NoError: true,
 	}
-	load := func(_ context.Context, names []string) (map[string]foreign.Label, error) {
-		return c.origin.Next.Named(names...), nil
+	load := func(_ context.Context, _ *labelsNamedCall, names []string) (map[string]foreign.Label, error) {
+		return c.next.Named(names...), nil
 	}
-	ret, _ := cached.Map(ctx, &c.origin, batch, names, load)
+	ret, _ := cached.Map(ctx, &c.cache, batch, names, load)
 	return ret
 }
 
-var labelsNamed = cached.NewRead(cached.ReadSpec[string, foreign.Label]{
-	Policy: cached.Policy{
-		Name:        "legacy.Labels.Named",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
-		Fingerprint: 0xf071ab9089087f01,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		NoError:     true,
-		TagNames:    []string{"label"},
-	},
-	Key: func(_ context.Context, key *codec.Key, id string) {
-		key.String(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id string) {
-		tags.Add("label").String(id)
-	},
-	Encode: encodeLabel,
-	Decode: decodeLabel,
+var labelsNamed = cached.NewRead(&cached.Policy{
+	Name:        "legacy.Labels.Named",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/legacy",
+	Fingerprint: 0xf071ab9089087f01,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NoError:     true,
+	TagNames:    []string{"label"},
 })
+
+// labelsNamedCall holds the arguments and results of one call.
+type labelsNamedCall struct {
+	name string
+	ret  foreign.Label
+}
+
+func (call *labelsNamedCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.name)
+}
+
+func (call *labelsNamedCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("label").String(call.name)
+}
+
+func (call *labelsNamedCall) Encode(e *codec.Encoder) {
+	encodeLabel(e, &call.ret)
+}
+
+func (call *labelsNamedCall) Decode(d *codec.Decoder) {
+	*call = labelsNamedCall{name: call.name}
+	decodeLabel(d, &call.ret)
+}
 
 // Create calls the origin, then evicts label(foreign.Fold(name)).
 func (c *CachedLabels) Create(name string) foreign.Label {
@@ -375,8 +452,8 @@ func (c *CachedLabels) Create(name string) foreign.Label {
 			targets.Tag("label").String(foreign.Fold(name))
 		},
 	}
-	_ = c.origin.Write(ctx, write, func(_ context.Context) error {
-		ret = c.origin.Next.Create(name)
+	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
+		ret = c.next.Create(name)
 		return nil
 	})
 	return ret
@@ -385,11 +462,11 @@ func (c *CachedLabels) Create(name string) foreign.Label {
 // EvictNamed evicts what Named has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedLabels) EvictNamed(ctx context.Context, names ...string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Labels.EvictNamed",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range names {
-				labelsNamed.Evict(targets, id)
+				labelsNamed.Evict(targets, &labelsNamedCall{name: id})
 			}
 		},
 	})
@@ -398,7 +475,7 @@ func (c *CachedLabels) EvictNamed(ctx context.Context, names ...string) error {
 // EvictTagLabel evicts every entry with this label tag, after a write that
 // happened elsewhere.
 func (c *CachedLabels) EvictTagLabel(ctx context.Context, name string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "legacy.Labels.EvictTagLabel",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("label").String(name)
@@ -423,6 +500,26 @@ func encodeIssuePtr(e *codec.Encoder, v **Issue) {
 func decodeIssuePtr(d *codec.Decoder, v **Issue) {
 	if codec.ReadPointer(d, v, 2) {
 		decodeIssue(d, *v)
+	}
+}
+
+func encodeInt(e *codec.Encoder, v *int) {
+	e.Int(int64(*v))
+}
+
+func decodeInt(d *codec.Decoder, v *int) {
+	codec.ReadInt(d, v)
+}
+
+func encodeInt64Slice(e *codec.Encoder, v *[]int64) {
+	for i := range codec.WriteSlice(e, *v) {
+		e.Int((*v)[i])
+	}
+}
+
+func decodeInt64Slice(d *codec.Decoder, v *[]int64) {
+	for i := range codec.ReadSlice(d, v, 1) {
+		(*v)[i] = d.Int()
 	}
 }
 

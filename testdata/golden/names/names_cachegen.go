@@ -10,6 +10,7 @@ import (
 	cachegenruntime "github.com/cachegen/cachegen/runtime"
 	runtimecached "github.com/cachegen/cachegen/runtime/cached"
 	runtimecodec "github.com/cachegen/cachegen/runtime/codec"
+	runtimelocks "github.com/cachegen/cachegen/runtime/locks"
 	pagination "github.com/cachegen/cachegen/testdata/golden/names/go-odd"
 	nameshttp "github.com/cachegen/cachegen/testdata/golden/names/http"
 	otherhttp "github.com/cachegen/cachegen/testdata/golden/names/other/http"
@@ -17,56 +18,75 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = runtimecached.Version1
+const _ = runtimecached.Version2
 
 // CachedNames puts a cache in front of an implementation of Names, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedNames struct {
-	origin runtimecached.Origin[Names]
+	next  Names
+	cache runtimecached.Binding
 }
 
 var _ Names = (*CachedNames)(nil)
 
 // NewCachedNames returns a wrapper whose origin is next2. It does no I/O.
 func NewCachedNames(next2 Names, cache2 *cachegenruntime.Cache) *CachedNames {
-	return &CachedNames{origin: runtimecached.NewOrigin(next2, cache2)}
+	return &CachedNames{next: next2, cache: runtimecached.Bind(next2, cache2)}
 }
 
 // Imports caches its result for 1m, and a missing row for 12s.
 func (c *CachedNames) Imports(ctx context.Context, header http.Header, route nameshttp.Route) (core.Pod, error) {
-	args := namesImportsArgs{header: header, route: route}
-	return namesImports2.Get(ctx, &c.origin, args)
+	call := namesImportsCall{header: header, route: route}
+	err := namesImports2.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type namesImportsArgs struct {
+var namesImports2 = runtimecached.NewRead(&runtimecached.Policy{
+	Name:        "http.Names.Imports",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/names",
+	Fingerprint: 0x951a521fa9684577,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{otherhttp.ErrGone} },
+})
+
+// namesImportsCall holds the arguments and results of one call.
+type namesImportsCall struct {
 	header http.Header
 	route  nameshttp.Route
+	ret    core.Pod
 }
 
-var namesImports2 = runtimecached.NewRead(runtimecached.ReadSpec[namesImportsArgs, core.Pod]{
-	Policy: runtimecached.Policy{
-		Name:        "http.Names.Imports",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
-		Fingerprint: 0x951a521fa9684577,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: runtimecached.Loader(func(ctx context.Context, next2 Names, args namesImportsArgs) (core.Pod, error) {
-		return next2.Imports(ctx, args.header, args.route)
-	}),
-	Key: func(_ context.Context, key *runtimecodec.Key, args namesImportsArgs) {
-		keyHeader(key, args.header)
-		keyRoute(key, args.route)
-	},
-	NotFound: []error{otherhttp.ErrGone},
-	Encode:   encodePod,
-	Decode:   decodePod,
-})
+func (call *namesImportsCall) Load(ctx context.Context, next2 any) (err error) {
+	call.ret, err = next2.(Names).Imports(ctx, call.header, call.route)
+	return err
+}
+
+func (call *namesImportsCall) Key(_ context.Context, key *runtimecodec.Key) {
+	keyHeader(key, call.header)
+	keyRoute(key, call.route)
+}
+
+func (call *namesImportsCall) Encode(e2 *runtimecodec.Encoder) {
+	encodePod(e2, &call.ret)
+}
+
+func (call *namesImportsCall) Decode(d2 *runtimecodec.Decoder) {
+	*call = namesImportsCall{header: call.header, route: call.route}
+	decodePod(d2, &call.ret)
+}
 
 // Locals caches its result for 2m, and a missing row for 24s. Entries are
 // tagged t(key, ret, err).
 func (c *CachedNames) Locals(ctx2 context.Context, contextArg string, timeArg string, err string, key string, ret string, args string, ctx string, tags string) (time.Time, string, error) {
-	args2 := namesLocalsArgs{
+	call := namesLocalsCall{
 		context: contextArg,
 		time:    timeArg,
 		err:     err,
@@ -76,11 +96,23 @@ func (c *CachedNames) Locals(ctx2 context.Context, contextArg string, timeArg st
 		ctx:     ctx,
 		tags:    tags,
 	}
-	result, err2 := namesLocals.Get(ctx2, &c.origin, args2)
-	return result.ret, result.ret2, err2
+	err2 := namesLocals.Get(ctx2, &c.cache, &call)
+	return call.ret_, call.ret2, err2
 }
 
-type namesLocalsArgs struct {
+var namesLocals = runtimecached.NewRead(&runtimecached.Policy{
+	Name:        "http.Names.Locals",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/names",
+	Fingerprint: 0xf5ed6843fd298603,
+	TTL:         2 * time.Minute,
+	NullTTL:     24 * time.Second,
+	Jitter:      0.1,
+	TagNames:    []string{"t"},
+	NotFound:    func() []error { return []error{otherhttp.ErrGone} },
+})
+
+// namesLocalsCall holds the arguments and results of one call.
+type namesLocalsCall struct {
 	context string
 	time    string
 	err     string
@@ -89,58 +121,57 @@ type namesLocalsArgs struct {
 	args    string
 	ctx     string
 	tags    string
+	ret_    time.Time
+	ret2    string
 }
 
-type namesLocalsResult struct {
-	ret  time.Time
-	ret2 string
+func (call *namesLocalsCall) Load(ctx context.Context, next2 any) (err error) {
+	call.ret_, call.ret2, err = next2.(Names).Locals(ctx, call.context, call.time, call.err, call.key, call.ret, call.args, call.ctx, call.tags)
+	return err
 }
 
-var namesLocals = runtimecached.NewRead(runtimecached.ReadSpec[namesLocalsArgs, namesLocalsResult]{
-	Policy: runtimecached.Policy{
-		Name:        "http.Names.Locals",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
-		Fingerprint: 0xf5ed6843fd298603,
-		TTL:         2 * time.Minute,
-		NullTTL:     24 * time.Second,
-		Jitter:      0.1,
-		TagNames:    []string{"t"},
-	},
-	Load: runtimecached.Loader(func(ctx context.Context, next2 Names, args namesLocalsArgs) (result namesLocalsResult, err error) {
-		result.ret, result.ret2, err = next2.Locals(ctx, args.context, args.time, args.err, args.key, args.ret, args.args, args.ctx, args.tags)
-		return result, err
-	}),
-	Key: func(_ context.Context, key *runtimecodec.Key, args namesLocalsArgs) {
-		key.String(args.context)
-		key.String(args.time)
-		key.String(args.err)
-		key.String(args.key)
-		key.String(args.ret)
-		key.String(args.args)
-		key.String(args.ctx)
-		key.String(args.tags)
-	},
-	Tags: func(_ context.Context, tags *runtimecached.Tags, args namesLocalsArgs) {
-		key := tags.Add("t")
-		key.String(args.key)
-		key.String(args.ret)
-		key.String(args.err)
-	},
-	NotFound: []error{otherhttp.ErrGone},
-	Encode: func(e2 *runtimecodec.Encoder, v2 *namesLocalsResult) {
-		e2.Time(v2.ret)
-		e2.String(v2.ret2)
-	},
-	Decode: func(d2 *runtimecodec.Decoder, v2 *namesLocalsResult) {
-		v2.ret = d2.Time()
-		v2.ret2 = d2.String()
-	},
-})
+func (call *namesLocalsCall) Key(_ context.Context, key *runtimecodec.Key) {
+	key.String(call.context)
+	key.String(call.time)
+	key.String(call.err)
+	key.String(call.key)
+	key.String(call.ret)
+	key.String(call.args)
+	key.String(call.ctx)
+	key.String(call.tags)
+}
+
+func (call *namesLocalsCall) Tags(_ context.Context, tags *runtimecached.Tags) {
+	key := tags.Add("t")
+	key.String(call.key)
+	key.String(call.ret)
+	key.String(call.err)
+}
+
+func (call *namesLocalsCall) Encode(e2 *runtimecodec.Encoder) {
+	encodeTime(e2, &call.ret_)
+	encodeString(e2, &call.ret2)
+}
+
+func (call *namesLocalsCall) Decode(d2 *runtimecodec.Decoder) {
+	*call = namesLocalsCall{
+		context: call.context,
+		time:    call.time,
+		err:     call.err,
+		key:     call.key,
+		ret:     call.ret,
+		args:    call.args,
+		ctx:     call.ctx,
+		tags:    call.tags,
+	}
+	decodeTime(d2, &call.ret_)
+	decodeString(d2, &call.ret2)
+}
 
 // Shadows caches its result for 1m, and a missing row for 12s.
 func (c *CachedNames) Shadows(paginationArg pagination.Page, sArg s, lenArg int, stringArg int, nilArg int, min int) (*s, error) {
 	ctx := context.Background()
-	args := namesShadowsArgs{
+	call := namesShadowsCall{
 		pagination: paginationArg,
 		s:          sArg,
 		len:        lenArg,
@@ -148,69 +179,106 @@ func (c *CachedNames) Shadows(paginationArg pagination.Page, sArg s, lenArg int,
 		nil:        nilArg,
 		min:        min,
 	}
-	return namesShadows.Get(ctx, &c.origin, args)
+	err := namesShadows.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type namesShadowsArgs struct {
+var namesShadows = runtimecached.NewRead(&runtimecached.Policy{
+	Name:        "http.Names.Shadows",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/names",
+	Fingerprint: 0xcc805a2ba5fe9bbb,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{otherhttp.ErrGone} },
+})
+
+// namesShadowsCall holds the arguments and results of one call.
+type namesShadowsCall struct {
 	pagination pagination.Page
 	s          s
 	len        int
 	string     int
 	nil        int
 	min        int
+	ret        *s
 }
 
-var namesShadows = runtimecached.NewRead(runtimecached.ReadSpec[namesShadowsArgs, *s]{
-	Policy: runtimecached.Policy{
-		Name:        "http.Names.Shadows",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
-		Fingerprint: 0xcc805a2ba5fe9bbb,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: runtimecached.Loader(func(_ context.Context, next2 Names, args namesShadowsArgs) (*s, error) {
-		return next2.Shadows(args.pagination, args.s, args.len, args.string, args.nil, args.min)
-	}),
-	Key: func(_ context.Context, key *runtimecodec.Key, args namesShadowsArgs) {
-		key.Int(int64(args.pagination.Size))
-		key.Int(int64(args.s.N))
-		key.Int(int64(args.len))
-		key.Int(int64(args.string))
-		key.Int(int64(args.nil))
-		key.Int(int64(args.min))
-	},
-	IsNil:    func(ret *s) bool { return ret == nil },
-	NotFound: []error{otherhttp.ErrGone},
-	Encode:   encodeSPtr,
-	Decode:   decodeSPtr,
-})
+func (call *namesShadowsCall) Load(_ context.Context, next2 any) (err error) {
+	call.ret, err = next2.(Names).Shadows(call.pagination, call.s, call.len, call.string, call.nil, call.min)
+	return err
+}
+
+func (call *namesShadowsCall) Key(_ context.Context, key *runtimecodec.Key) {
+	key.Int(int64(call.pagination.Size))
+	key.Int(int64(call.s.N))
+	key.Int(int64(call.len))
+	key.Int(int64(call.string))
+	key.Int(int64(call.nil))
+	key.Int(int64(call.min))
+}
+
+func (call *namesShadowsCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *namesShadowsCall) Encode(e2 *runtimecodec.Encoder) {
+	encodeSPtr(e2, &call.ret)
+}
+
+func (call *namesShadowsCall) Decode(d2 *runtimecodec.Decoder) {
+	*call = namesShadowsCall{
+		pagination: call.pagination,
+		s:          call.s,
+		len:        call.len,
+		string:     call.string,
+		nil:        call.nil,
+		min:        call.min,
+	}
+	decodeSPtr(d2, &call.ret)
+}
 
 // Clamped caches its result for 1m, and a missing row for 12s.
 func (c *CachedNames) Clamped(size int) (pagination.Page, error) {
 	ctx := context.Background()
-	return namesClamped2.Get(ctx, &c.origin, size)
+	call := namesClampedCall{size: size}
+	err := namesClamped2.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var namesClamped2 = runtimecached.NewRead(runtimecached.ReadSpec[int, pagination.Page]{
-	Policy: runtimecached.Policy{
-		Name:        "http.Names.Clamped",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
-		Fingerprint: 0xcdf5bdbcf1e552ca,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: runtimecached.Loader(func(_ context.Context, next2 Names, size int) (pagination.Page, error) {
-		return next2.Clamped(size)
-	}),
-	Key: func(_ context.Context, key *runtimecodec.Key, size int) {
-		key.Int(int64(pagination.Clamp(size)))
-	},
-	NotFound: []error{otherhttp.ErrGone},
-	Encode:   encodePage,
-	Decode:   decodePage,
+var namesClamped2 = runtimecached.NewRead(&runtimecached.Policy{
+	Name:        "http.Names.Clamped",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/names",
+	Fingerprint: 0xcdf5bdbcf1e552ca,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{otherhttp.ErrGone} },
 })
+
+// namesClampedCall holds the arguments and results of one call.
+type namesClampedCall struct {
+	size int
+	ret  pagination.Page
+}
+
+func (call *namesClampedCall) Load(_ context.Context, next2 any) (err error) {
+	call.ret, err = next2.(Names).Clamped(call.size)
+	return err
+}
+
+func (call *namesClampedCall) Key(_ context.Context, key *runtimecodec.Key) {
+	key.Int(int64(pagination.Clamp(call.size)))
+}
+
+func (call *namesClampedCall) Encode(e2 *runtimecodec.Encoder) {
+	encodePage(e2, &call.ret)
+}
+
+func (call *namesClampedCall) Decode(d2 *runtimecodec.Decoder) {
+	*call = namesClampedCall{size: call.size}
+	decodePage(d2, &call.ret)
+}
 
 // Write calls the origin under the lock l(locks), then evicts t(write, targets,
 // err) and Shadows(pagination.Page{Size: c}, s{N: c}, 1, 2, 3, each(each2)).
@@ -219,16 +287,16 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 	var ret int
 	write2 := runtimecached.Write{
 		Name: "http.Names.Write",
-		Locks: func(locks2 *runtimecached.Locks) {
-			locks2.Add("l", 5*time.Second).String(locks)
-		},
+		Locks: runtimelocks.Take(func(set *runtimelocks.Set) {
+			set.Add("l", 5*time.Second).String(locks)
+		}),
 		Targets: func(targets2 *runtimecached.Targets) {
 			key := targets2.Tag("t")
 			key.String(write)
 			key.String(targets)
 			key.String(err)
 			for _, item := range each2 {
-				namesShadows.Evict(targets2, namesShadowsArgs{
+				namesShadows.Evict(targets2, &namesShadowsCall{
 					pagination: pagination.Page{Size: c},
 					s:          s{N: c},
 					len:        1,
@@ -239,8 +307,8 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 			}
 		},
 	}
-	err2 := c2.origin.Write(ctx, write2, func(_ context.Context) (err2 error) {
-		ret, err2 = c2.origin.Next.Write(c, write, targets, err, locks, each2)
+	err2 := c2.cache.Write(ctx, write2, func(_ context.Context) (err2 error) {
+		ret, err2 = c2.next.Write(c, write, targets, err, locks, each2)
 		return err2
 	})
 	return ret, err2
@@ -250,57 +318,64 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 // only for the ids that are missing.
 func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map[int]s, error) {
 	ctx := context.Background()
-	batch2 := runtimecached.Batch[namesBatchArgs, s, int]{
-		Name: "http.Names.Batch",
-		Read: namesBatch,
-		Args: func(id2 int) namesBatchArgs {
-			return namesBatchArgs{
-				id:    id2,
-				batch: batch,
-				load:  load,
-				by:    by,
-			}
-		},
+	batch2 := runtimecached.Batch[namesBatchCall, int, s]{
+		Name:  "http.Names.Batch",
+		Read:  namesBatch,
+		Like:  namesBatchCall{batch: batch, load: load, by: by},
+		Parts: func(call *namesBatchCall) (*int, *s) { return &call.item, &call.ret },
 	}
-	load2 := func(_ context.Context, id []int) (map[int]s, error) {
-		return c.origin.Next.Batch(id, batch, load, by)
+	load2 := func(_ context.Context, like *namesBatchCall, id []int) (map[int]s, error) {
+		return c.next.Batch(id, like.batch, like.load, like.by)
 	}
-	return runtimecached.Map(ctx, &c.origin, batch2, id, load2)
+	return runtimecached.Map(ctx, &c.cache, batch2, id, load2)
 }
 
-type namesBatchArgs struct {
-	id    int
+var namesBatch = runtimecached.NewRead(&runtimecached.Policy{
+	Name:        "http.Names.Batch",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/names",
+	Fingerprint: 0x029366e8bc521570,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+})
+
+// namesBatchCall holds the arguments and results of one call.
+type namesBatchCall struct {
+	item  int
 	batch string
 	load  string
 	by    string
+	ret   s
 }
 
-var namesBatch = runtimecached.NewRead(runtimecached.ReadSpec[namesBatchArgs, s]{
-	Policy: runtimecached.Policy{
-		Name:        "http.Names.Batch",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/names",
-		Fingerprint: 0x029366e8bc521570,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Key: func(_ context.Context, key *runtimecodec.Key, args namesBatchArgs) {
-		key.Int(int64(args.id))
-		key.String(args.batch)
-		key.String(args.load)
-		key.String(args.by)
-	},
-	Encode: encodeS2,
-	Decode: decodeS,
-})
+func (call *namesBatchCall) Key(_ context.Context, key *runtimecodec.Key) {
+	key.Int(int64(call.item))
+	key.String(call.batch)
+	key.String(call.load)
+	key.String(call.by)
+}
+
+func (call *namesBatchCall) Encode(e2 *runtimecodec.Encoder) {
+	encodeS2(e2, &call.ret)
+}
+
+func (call *namesBatchCall) Decode(d2 *runtimecodec.Decoder) {
+	*call = namesBatchCall{
+		item:  call.item,
+		batch: call.batch,
+		load:  call.load,
+		by:    call.by,
+	}
+	decodeS(d2, &call.ret)
+}
 
 // EvictImports evicts what Imports has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictImports(ctx context.Context, header http.Header, route nameshttp.Route) error {
-	return c.origin.Evict(ctx, runtimecached.Write{
+	return c.cache.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictImports",
 		Targets: func(targets *runtimecached.Targets) {
-			namesImports2.Evict(targets, namesImportsArgs{header: header, route: route})
+			namesImports2.Evict(targets, &namesImportsCall{header: header, route: route})
 		},
 	})
 }
@@ -308,10 +383,10 @@ func (c *CachedNames) EvictImports(ctx context.Context, header http.Header, rout
 // EvictLocals evicts what Locals has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedNames) EvictLocals(ctx2 context.Context, contextArg string, timeArg string, err string, key string, ret string, args string, ctx string, tags string) error {
-	return c.origin.Evict(ctx2, runtimecached.Write{
+	return c.cache.Evict(ctx2, runtimecached.Write{
 		Name: "http.Names.EvictLocals",
 		Targets: func(targets *runtimecached.Targets) {
-			namesLocals.Evict(targets, namesLocalsArgs{
+			namesLocals.Evict(targets, &namesLocalsCall{
 				context: contextArg,
 				time:    timeArg,
 				err:     err,
@@ -328,10 +403,10 @@ func (c *CachedNames) EvictLocals(ctx2 context.Context, contextArg string, timeA
 // EvictShadows evicts what Shadows has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictShadows(ctx context.Context, paginationArg pagination.Page, sArg s, lenArg int, stringArg int, nilArg int, min int) error {
-	return c.origin.Evict(ctx, runtimecached.Write{
+	return c.cache.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictShadows",
 		Targets: func(targets *runtimecached.Targets) {
-			namesShadows.Evict(targets, namesShadowsArgs{
+			namesShadows.Evict(targets, &namesShadowsCall{
 				pagination: paginationArg,
 				s:          sArg,
 				len:        lenArg,
@@ -346,10 +421,10 @@ func (c *CachedNames) EvictShadows(ctx context.Context, paginationArg pagination
 // EvictClamped evicts what Clamped has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictClamped(ctx context.Context, size int) error {
-	return c.origin.Evict(ctx, runtimecached.Write{
+	return c.cache.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictClamped",
 		Targets: func(targets *runtimecached.Targets) {
-			namesClamped2.Evict(targets, size)
+			namesClamped2.Evict(targets, &namesClampedCall{size: size})
 		},
 	})
 }
@@ -357,12 +432,12 @@ func (c *CachedNames) EvictClamped(ctx context.Context, size int) error {
 // EvictBatch evicts what Batch has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedNames) EvictBatch(ctx context.Context, id []int, batch string, load string, by string) error {
-	return c.origin.Evict(ctx, runtimecached.Write{
+	return c.cache.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictBatch",
 		Targets: func(targets *runtimecached.Targets) {
 			for _, id2 := range id {
-				namesBatch.Evict(targets, namesBatchArgs{
-					id:    id2,
+				namesBatch.Evict(targets, &namesBatchCall{
+					item:  id2,
 					batch: batch,
 					load:  load,
 					by:    by,
@@ -375,7 +450,7 @@ func (c *CachedNames) EvictBatch(ctx context.Context, id []int, batch string, lo
 // EvictTagT evicts every entry with this t tag, after a write that happened
 // elsewhere.
 func (c *CachedNames) EvictTagT(ctx context.Context, key string, ret string, err string) error {
-	return c.origin.Evict(ctx, runtimecached.Write{
+	return c.cache.Evict(ctx, runtimecached.Write{
 		Name: "http.Names.EvictTagT",
 		Targets: func(targets *runtimecached.Targets) {
 			key2 := targets.Tag("t")
@@ -410,6 +485,22 @@ func encodePod(e2 *runtimecodec.Encoder, v2 *core.Pod) {
 
 func decodePod(d2 *runtimecodec.Decoder, v2 *core.Pod) {
 	v2.Name = d2.String()
+}
+
+func encodeTime(e2 *runtimecodec.Encoder, v2 *time.Time) {
+	e2.Time(*v2)
+}
+
+func decodeTime(d2 *runtimecodec.Decoder, v2 *time.Time) {
+	*v2 = d2.Time()
+}
+
+func encodeString(e2 *runtimecodec.Encoder, v2 *string) {
+	e2.String(*v2)
+}
+
+func decodeString(d2 *runtimecodec.Decoder, v2 *string) {
+	*v2 = d2.String()
 }
 
 func encodeSPtr(e2 *runtimecodec.Encoder, v2 **s) {

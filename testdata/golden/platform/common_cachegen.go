@@ -12,52 +12,76 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedCommon puts a cache in front of an implementation of Common, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedCommon struct {
-	origin cached.Origin[Common]
+	next  Common
+	cache cached.Binding
 }
 
 var _ Common = (*CachedCommon)(nil)
 
 // NewCachedCommon returns a wrapper whose origin is next. It does no I/O.
 func NewCachedCommon(next Common, cache *runtime.Cache) *CachedCommon {
-	return &CachedCommon{origin: cached.NewOrigin(next, cache)}
+	return &CachedCommon{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m.
 func (c *CachedCommon) Get(id int) (Row, error) {
 	ctx := context.Background()
-	return commonGet.Get(ctx, &c.origin, id)
+	call := commonGetCall{id: id}
+	err := commonGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var commonGet = cached.NewRead(cached.ReadSpec[int, Row]{
-	Policy: cached.Policy{
-		Name:        "platform.Common.Get",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
-		Fingerprint: 0x74b35f3d6cf5fc31,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Common, id int) (Row, error) {
-		return next.Get(id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeRow,
-	Decode: decodeRow,
+var commonGet = cached.NewRead(&cached.Policy{
+	Name:        "platform.Common.Get",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
+	Fingerprint: 0x74b35f3d6cf5fc31,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// commonGetCall holds the arguments and results of one call.
+type commonGetCall struct {
+	id  int
+	ret Row
+}
+
+func (call *commonGetCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Common).Get(call.id)
+	return err
+}
+
+func (call *commonGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *commonGetCall) Encode(e *codec.Encoder) {
+	encodeRow(e, &call.ret)
+}
+
+func (call *commonGetCall) Decode(d *codec.Decoder) {
+	*call = commonGetCall{id: call.id}
+	decodeRow(d, &call.ret)
+}
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedCommon) EvictGet(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "platform.Common.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			commonGet.Evict(targets, id)
+			commonGet.Evict(targets, &commonGetCall{id: id})
 		},
 	})
 }

@@ -12,51 +12,75 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedMore puts a cache in front of an implementation of More, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedMore struct {
-	origin cached.Origin[More]
+	next  More
+	cache cached.Binding
 }
 
 var _ More = (*CachedMore)(nil)
 
 // NewCachedMore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedMore(next More, cache *runtime.Cache) *CachedMore {
-	return &CachedMore{origin: cached.NewOrigin(next, cache)}
+	return &CachedMore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m.
 func (c *CachedMore) Get(id int) (Row, error) {
 	ctx := context.Background()
-	return moreGet.Get(ctx, &c.origin, id)
+	call := moreGetCall{id: id}
+	err := moreGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var moreGet = cached.NewRead(cached.ReadSpec[int, Row]{
-	Policy: cached.Policy{
-		Name:        "platform.More.Get",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
-		Fingerprint: 0x74b35f3d6cf5fc31,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next More, id int) (Row, error) {
-		return next.Get(id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeRow,
-	Decode: decodeRow,
+var moreGet = cached.NewRead(&cached.Policy{
+	Name:        "platform.More.Get",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
+	Fingerprint: 0x74b35f3d6cf5fc31,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// moreGetCall holds the arguments and results of one call.
+type moreGetCall struct {
+	id  int
+	ret Row
+}
+
+func (call *moreGetCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(More).Get(call.id)
+	return err
+}
+
+func (call *moreGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *moreGetCall) Encode(e *codec.Encoder) {
+	encodeRow(e, &call.ret)
+}
+
+func (call *moreGetCall) Decode(d *codec.Decoder) {
+	*call = moreGetCall{id: call.id}
+	decodeRow(d, &call.ret)
+}
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedMore) EvictGet(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "platform.More.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			moreGet.Evict(targets, id)
+			moreGet.Evict(targets, &moreGetCall{id: id})
 		},
 	})
 }

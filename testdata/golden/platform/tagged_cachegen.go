@@ -14,52 +14,76 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedTagged puts a cache in front of an implementation of Tagged, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedTagged struct {
-	origin cached.Origin[Tagged]
+	next  Tagged
+	cache cached.Binding
 }
 
 var _ Tagged = (*CachedTagged)(nil)
 
 // NewCachedTagged returns a wrapper whose origin is next. It does no I/O.
 func NewCachedTagged(next Tagged, cache *runtime.Cache) *CachedTagged {
-	return &CachedTagged{origin: cached.NewOrigin(next, cache)}
+	return &CachedTagged{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Get caches its result for 1m.
 func (c *CachedTagged) Get(id int) (Row, error) {
 	ctx := context.Background()
-	return taggedGet.Get(ctx, &c.origin, id)
+	call := taggedGetCall{id: id}
+	err := taggedGet.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var taggedGet = cached.NewRead(cached.ReadSpec[int, Row]{
-	Policy: cached.Policy{
-		Name:        "platform.Tagged.Get",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
-		Fingerprint: 0x74b35f3d6cf5fc31,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Tagged, id int) (Row, error) {
-		return next.Get(id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeRowForTagged,
-	Decode: decodeRowForTagged,
+var taggedGet = cached.NewRead(&cached.Policy{
+	Name:        "platform.Tagged.Get",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/platform",
+	Fingerprint: 0x74b35f3d6cf5fc31,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// taggedGetCall holds the arguments and results of one call.
+type taggedGetCall struct {
+	id  int
+	ret Row
+}
+
+func (call *taggedGetCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Tagged).Get(call.id)
+	return err
+}
+
+func (call *taggedGetCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *taggedGetCall) Encode(e *codec.Encoder) {
+	encodeRowForTagged(e, &call.ret)
+}
+
+func (call *taggedGetCall) Decode(d *codec.Decoder) {
+	*call = taggedGetCall{id: call.id}
+	decodeRowForTagged(d, &call.ret)
+}
 
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedTagged) EvictGet(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "platform.Tagged.EvictGet",
 		Targets: func(targets *cached.Targets) {
-			taggedGet.Evict(targets, id)
+			taggedGet.Evict(targets, &taggedGetCall{id: id})
 		},
 	})
 }

@@ -10,180 +10,264 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/locks"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStock puts a cache in front of an implementation of Stock, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStock struct {
-	origin cached.Origin[Stock]
+	next  Stock
+	cache cached.Binding
 }
 
 var _ Stock = (*CachedStock)(nil)
 
 // NewCachedStock returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStock(next Stock, cache *runtime.Cache) *CachedStock {
-	return &CachedStock{origin: cached.NewOrigin(next, cache)}
+	return &CachedStock{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Count caches its result for 1m, and a missing row for 12s. Entries are tagged
 // item(sku). If the origin fails, an expired entry is served for 1h.
 func (c *CachedStock) Count(ctx context.Context, sku string, log *slog.Logger) (int, error) {
-	args := stockCountArgs{sku: sku, log: log}
-	return stockCount.Get(ctx, &c.origin, args)
+	call := stockCountCall{sku: sku, log: log}
+	err := stockCount.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type stockCountArgs struct {
+var stockCount = cached.NewRead(&cached.Policy{
+	Name:         "shop.Stock.Count",
+	Package:      "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint:  0xd14a739a7a360a2c,
+	TTL:          time.Minute,
+	NullTTL:      12 * time.Second,
+	StaleIfError: time.Hour,
+	TagNames:     []string{"item"},
+	Scope:        tenantOf,
+	IsNotFound:   isMissing,
+})
+
+// stockCountCall holds the arguments and results of one call.
+type stockCountCall struct {
 	sku string
 	log *slog.Logger
+	ret int
 }
 
-var stockCount = cached.NewRead(cached.ReadSpec[stockCountArgs, int]{
-	Policy: cached.Policy{
-		Name:         "shop.Stock.Count",
-		Package:      "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint:  0xd14a739a7a360a2c,
-		TTL:          time.Minute,
-		NullTTL:      12 * time.Second,
-		StaleIfError: time.Hour,
-		TagNames:     []string{"item"},
-		Scope:        tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Stock, args stockCountArgs) (int, error) {
-		return next.Count(ctx, args.sku, args.log)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args stockCountArgs) {
-		key.String(args.sku)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, args stockCountArgs) {
-		tags.Add("item").String(args.sku)
-	},
-	IsNotFound: isMissing,
-	Rebuild: func(_ context.Context, args stockCountArgs) error {
-		return &MissingError{SKU: args.sku}
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
-})
+func (call *stockCountCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Stock).Count(ctx, call.sku, call.log)
+	return err
+}
+
+func (call *stockCountCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.sku)
+}
+
+func (call *stockCountCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("item").String(call.sku)
+}
+
+func (call *stockCountCall) Rebuild(_ context.Context) error {
+	return &MissingError{SKU: call.sku}
+}
+
+func (call *stockCountCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *stockCountCall) Decode(d *codec.Decoder) {
+	*call = stockCountCall{sku: call.sku, log: call.log}
+	decodeInt(d, &call.ret)
+}
 
 // Price caches its result until it is evicted.
 func (c *CachedStock) Price(ctx context.Context, sku string) (Price, error) {
-	return stockPrice.Get(ctx, &c.origin, sku)
+	call := stockPriceCall{sku: sku}
+	err := stockPrice.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var stockPrice = cached.NewRead(cached.ReadSpec[string, Price]{
-	Policy: cached.Policy{
-		Name:        "prices",
-		Fingerprint: 0xc52fd753ca364c5d,
-		TTL:         cached.Forever,
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Stock, sku string) (Price, error) {
-		return next.Price(ctx, sku)
-	}),
-	Key: func(_ context.Context, key *codec.Key, sku string) {
-		key.String(sku)
-	},
-	Encode: encodePrice2,
-	Decode: decodePrice2,
+var stockPrice = cached.NewRead(&cached.Policy{
+	Name:        "prices",
+	Fingerprint: 0xc52fd753ca364c5d,
+	TTL:         cached.Forever,
+	Scope:       tenantOf,
 })
+
+// stockPriceCall holds the arguments and results of one call.
+type stockPriceCall struct {
+	sku string
+	ret Price
+}
+
+func (call *stockPriceCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Stock).Price(ctx, call.sku)
+	return err
+}
+
+func (call *stockPriceCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.sku)
+}
+
+func (call *stockPriceCall) Encode(e *codec.Encoder) {
+	encodePrice2(e, &call.ret)
+}
+
+func (call *stockPriceCall) Decode(d *codec.Decoder) {
+	*call = stockPriceCall{sku: call.sku}
+	decodePrice2(d, &call.ret)
+}
 
 // Total caches its result for 1s. Entries are tagged item(each(skus)). An
 // expired entry is served until it is evicted, while one caller refreshes it.
 func (c *CachedStock) Total(ctx context.Context, skus []string) (int, error) {
-	return stockTotal.Get(ctx, &c.origin, skus)
+	call := stockTotalCall{skus: skus}
+	err := stockTotal.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var stockTotal = cached.NewRead(cached.ReadSpec[[]string, int]{
-	Policy: cached.Policy{
-		Name:        "shop.Stock.Total",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint: 0x6b2ba5d5e600a17a,
-		TTL:         time.Second,
-		Stale:       cached.Forever,
-		TagNames:    []string{"item"},
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Stock, skus []string) (int, error) {
-		return next.Total(ctx, skus)
-	}),
-	Key: func(_ context.Context, key *codec.Key, skus []string) {
-		keyStringSlice(key, skus)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, skus []string) {
-		for _, sku := range skus {
-			tags.Add("item").String(sku)
-		}
-	},
-	Encode:   encodeInt,
-	Decode:   decodeInt,
-	CopyArgs: copyStringSlice,
+var stockTotal = cached.NewRead(&cached.Policy{
+	Name:        "shop.Stock.Total",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0x6b2ba5d5e600a17a,
+	TTL:         time.Second,
+	Stale:       cached.Forever,
+	TagNames:    []string{"item"},
+	Scope:       tenantOf,
 })
+
+// stockTotalCall holds the arguments and results of one call.
+type stockTotalCall struct {
+	skus []string
+	ret  int
+}
+
+func (call *stockTotalCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Stock).Total(ctx, call.skus)
+	return err
+}
+
+func (call *stockTotalCall) Key(_ context.Context, key *codec.Key) {
+	keyStringSlice(key, call.skus)
+}
+
+func (call *stockTotalCall) Tags(_ context.Context, tags *cached.Tags) {
+	for _, sku := range call.skus {
+		tags.Add("item").String(sku)
+	}
+}
+
+func (call *stockTotalCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *stockTotalCall) Decode(d *codec.Decoder) {
+	*call = stockTotalCall{skus: call.skus}
+	decodeInt(d, &call.ret)
+}
+
+func (call *stockTotalCall) Detach() {
+	copyStringSlice(&call.skus, &call.skus)
+}
 
 // Owner caches its result for 1m.
 func (c *CachedStock) Owner(ctx context.Context, token string) (string, error) {
-	return stockOwner.Get(ctx, &c.origin, token)
+	call := stockOwnerCall{token: token}
+	err := stockOwner.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var stockOwner = cached.NewRead(cached.ReadSpec[string, string]{
-	Policy: cached.Policy{
-		Name:        "shop.Stock.Owner",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint: 0xa60136f5bd673a89,
-		TTL:         time.Minute,
-		Secret:      true,
-		Scope:       tenantOf,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Stock, token string) (string, error) {
-		return next.Owner(ctx, token)
-	}),
-	Key: func(_ context.Context, key *codec.Key, token string) {
-		key.String(token)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
+var stockOwner = cached.NewRead(&cached.Policy{
+	Name:        "shop.Stock.Owner",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0xa60136f5bd673a89,
+	TTL:         time.Minute,
+	Secret:      true,
+	Scope:       tenantOf,
 })
+
+// stockOwnerCall holds the arguments and results of one call.
+type stockOwnerCall struct {
+	token string
+	ret   string
+}
+
+func (call *stockOwnerCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Stock).Owner(ctx, call.token)
+	return err
+}
+
+func (call *stockOwnerCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.token)
+}
+
+func (call *stockOwnerCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *stockOwnerCall) Decode(d *codec.Decoder) {
+	*call = stockOwnerCall{token: call.token}
+	decodeString(d, &call.ret)
+}
 
 // Counts caches each row for 1m, and a missing row for 12s. Entries are tagged
 // item(each(skus)). The origin is asked only for the ids that are missing.
 func (c *CachedStock) Counts(ctx context.Context, site int, skus ...string) (map[string]int, error) {
-	batch := cached.Batch[stockCountsArgs, int, string]{
-		Name: "shop.Stock.Counts",
-		Read: stockCounts,
-		Args: func(id string) stockCountsArgs { return stockCountsArgs{site: site, skus: id} },
+	batch := cached.Batch[stockCountsCall, string, int]{
+		Name:  "shop.Stock.Counts",
+		Read:  stockCounts,
+		Like:  stockCountsCall{site: site},
+		Parts: func(call *stockCountsCall) (*string, *int) { return &call.sku, &call.ret },
 	}
-	load := func(ctx context.Context, skus []string) (map[string]int, error) {
-		return c.origin.Next.Counts(ctx, site, skus...)
+	load := func(ctx context.Context, like *stockCountsCall, skus []string) (map[string]int, error) {
+		return c.next.Counts(ctx, like.site, skus...)
 	}
-	return cached.Map(ctx, &c.origin, batch, skus, load)
+	return cached.Map(ctx, &c.cache, batch, skus, load)
 }
 
-type stockCountsArgs struct {
-	site int
-	skus string
-}
-
-var stockCounts = cached.NewRead(cached.ReadSpec[stockCountsArgs, int]{
-	Policy: cached.Policy{
-		Name:        "shop.Stock.Counts",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint: 0x2dac23ae09731b09,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		TagNames:    []string{"item"},
-		Scope:       tenantOf,
-	},
-	Key: func(_ context.Context, key *codec.Key, args stockCountsArgs) {
-		key.Int(int64(args.site))
-		key.String(args.skus)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, args stockCountsArgs) {
-		tags.Add("item").String(args.skus)
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
+var stockCounts = cached.NewRead(&cached.Policy{
+	Name:        "shop.Stock.Counts",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0x2dac23ae09731b09,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	TagNames:    []string{"item"},
+	Scope:       tenantOf,
 })
+
+// stockCountsCall holds the arguments and results of one call.
+type stockCountsCall struct {
+	site int
+	sku  string
+	ret  int
+}
+
+func (call *stockCountsCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.site))
+	key.String(call.sku)
+}
+
+func (call *stockCountsCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("item").String(call.sku)
+}
+
+func (call *stockCountsCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *stockCountsCall) Decode(d *codec.Decoder) {
+	*call = stockCountsCall{site: call.site, sku: call.sku}
+	decodeInt(d, &call.ret)
+}
 
 // Sell calls the origin under the lock item(sku), then evicts item(sku) and
 // warehouse(site).
@@ -192,16 +276,16 @@ func (c *CachedStock) Sell(ctx context.Context, site int, sku string) (int, erro
 	write := cached.Write{
 		Name:  "shop.Stock.Sell",
 		Scope: tenantOf,
-		Locks: func(locks *cached.Locks) {
-			locks.Add("item", 30*time.Second).String(sku)
-		},
+		Locks: locks.Take(func(set *locks.Set) {
+			set.Add("item", 30*time.Second).String(sku)
+		}),
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("item").String(sku)
-			targets.SharedTag("warehouse").Int(int64(site))
+			targets.Tag("warehouse").Int(int64(site))
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.Sell(ctx, site, sku)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.Sell(ctx, site, sku)
 		return err
 	})
 	return ret, err
@@ -209,17 +293,17 @@ func (c *CachedStock) Sell(ctx context.Context, site int, sku string) (int, erro
 
 // Ping goes straight to the origin.
 func (c *CachedStock) Ping(ctx context.Context) error {
-	return c.origin.Next.Ping(ctx)
+	return c.next.Ping(ctx)
 }
 
 // EvictCount evicts what Count has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStock) EvictCount(ctx context.Context, sku string, log *slog.Logger) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictCount",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			stockCount.Evict(targets, stockCountArgs{sku: sku, log: log})
+			stockCount.Evict(targets, &stockCountCall{sku: sku, log: log})
 		},
 	})
 }
@@ -227,11 +311,11 @@ func (c *CachedStock) EvictCount(ctx context.Context, sku string, log *slog.Logg
 // EvictPrice evicts what Price has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStock) EvictPrice(ctx context.Context, sku string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictPrice",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			stockPrice.Evict(targets, sku)
+			stockPrice.Evict(targets, &stockPriceCall{sku: sku})
 		},
 	})
 }
@@ -239,11 +323,11 @@ func (c *CachedStock) EvictPrice(ctx context.Context, sku string) error {
 // EvictTotal evicts what Total has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStock) EvictTotal(ctx context.Context, skus []string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictTotal",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			stockTotal.Evict(targets, skus)
+			stockTotal.Evict(targets, &stockTotalCall{skus: skus})
 		},
 	})
 }
@@ -251,11 +335,11 @@ func (c *CachedStock) EvictTotal(ctx context.Context, skus []string) error {
 // EvictOwner evicts what Owner has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStock) EvictOwner(ctx context.Context, token string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictOwner",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			stockOwner.Evict(targets, token)
+			stockOwner.Evict(targets, &stockOwnerCall{token: token})
 		},
 	})
 }
@@ -263,12 +347,12 @@ func (c *CachedStock) EvictOwner(ctx context.Context, token string) error {
 // EvictCounts evicts what Counts has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStock) EvictCounts(ctx context.Context, site int, skus ...string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictCounts",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			for _, id := range skus {
-				stockCounts.Evict(targets, stockCountsArgs{site: site, skus: id})
+				stockCounts.Evict(targets, &stockCountsCall{site: site, sku: id})
 			}
 		},
 	})
@@ -277,7 +361,7 @@ func (c *CachedStock) EvictCounts(ctx context.Context, site int, skus ...string)
 // EvictTagItem evicts every entry with this item tag, after a write that
 // happened elsewhere.
 func (c *CachedStock) EvictTagItem(ctx context.Context, sku string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictTagItem",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
@@ -289,11 +373,11 @@ func (c *CachedStock) EvictTagItem(ctx context.Context, sku string) error {
 // EvictTagWarehouse evicts every entry with this warehouse tag, after a write
 // that happened elsewhere.
 func (c *CachedStock) EvictTagWarehouse(ctx context.Context, site int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name:  "shop.Stock.EvictTagWarehouse",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.SharedTag("warehouse").Int(int64(site))
+			targets.Tag("warehouse").Int(int64(site))
 		},
 	})
 }

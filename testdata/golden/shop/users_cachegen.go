@@ -10,201 +10,267 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedUsers puts a cache in front of an implementation of Users, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedUsers struct {
-	origin cached.Origin[Users]
+	next  Users
+	cache cached.Binding
 }
 
 var _ Users = (*CachedUsers)(nil)
 
 // NewCachedUsers returns a wrapper whose origin is next. It does no I/O.
 func NewCachedUsers(next Users, cache *runtime.Cache) *CachedUsers {
-	return &CachedUsers{origin: cached.NewOrigin(next, cache)}
+	return &CachedUsers{next: next, cache: cached.Bind(next, cache)}
 }
 
 // GetByID caches its result for 5m, and a missing row for 1m. Entries are
 // tagged user(id).
 func (c *CachedUsers) GetByID(ctx context.Context, id int64) (*User, error) {
-	return usersGetByID.Get(ctx, &c.origin, id)
+	call := usersGetByIDCall{id: id}
+	err := usersGetByID.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var usersGetByID = cached.NewRead(cached.ReadSpec[int64, *User]{
-	Policy: cached.Policy{
-		Name:        "shop.Users.GetByID",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint: 0x6039f225ec999de5,
-		TTL:         5 * time.Minute,
-		NullTTL:     time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Users, id int64) (*User, error) {
-		return next.GetByID(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, id int64) {
-		tags.Add("user").Int(id)
-	},
-	IsNil:    func(ret *User) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeUserPtr,
-	Decode:   decodeUserPtr,
+var usersGetByID = cached.NewRead(&cached.Policy{
+	Name:        "shop.Users.GetByID",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0x6039f225ec999de5,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"user"},
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// usersGetByIDCall holds the arguments and results of one call.
+type usersGetByIDCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *usersGetByIDCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Users).GetByID(ctx, call.id)
+	return err
+}
+
+func (call *usersGetByIDCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *usersGetByIDCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("user").Int(call.id)
+}
+
+func (call *usersGetByIDCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *usersGetByIDCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *usersGetByIDCall) Decode(d *codec.Decoder) {
+	*call = usersGetByIDCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
 
 // GetByEmail caches its result for 5m, and a missing row for 1m. Entries are
 // tagged user(ret.ID). This process keeps a copy for 10s.
 func (c *CachedUsers) GetByEmail(ctx context.Context, email string) (*User, error) {
-	return usersGetByEmail.Get(ctx, &c.origin, email)
+	call := usersGetByEmailCall{email: email}
+	err := usersGetByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var usersGetByEmail = cached.NewRead(cached.ReadSpec[string, *User]{
-	Policy: cached.Policy{
-		Name:           "shop.Users.GetByEmail",
-		Package:        "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint:    0x0f5247550a7f1dc6,
-		TTL:            5 * time.Minute,
-		NullTTL:        time.Minute,
-		Local:          10 * time.Second,
-		Jitter:         0.1,
-		ResultTagNames: []string{"user"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Users, email string) (*User, error) {
-		return next.GetByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(strings.ToLower(email))
-	},
-	ResultTags: func(_ context.Context, tags *cached.Tags, _ string, ret *User) {
-		if ret != nil {
-			tags.Add("user").Int(ret.ID)
-		}
-	},
-	IsNil:    func(ret *User) bool { return ret == nil },
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeUserPtr,
-	Decode:   decodeUserPtr,
-	Copy:     copyUserPtr,
+var usersGetByEmail = cached.NewRead(&cached.Policy{
+	Name:        "shop.Users.GetByEmail",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0x0f5247550a7f1dc6,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(10 * time.Second),
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// usersGetByEmailCall holds the arguments and results of one call.
+type usersGetByEmailCall struct {
+	email string
+	ret   *User
+}
+
+func (call *usersGetByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Users).GetByEmail(ctx, call.email)
+	return err
+}
+
+func (call *usersGetByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(strings.ToLower(call.email))
+}
+
+func (call *usersGetByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("user").Int(call.ret.ID)
+	}
+}
+
+func (call *usersGetByEmailCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *usersGetByEmailCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *usersGetByEmailCall) Decode(d *codec.Decoder) {
+	*call = usersGetByEmailCall{email: call.email}
+	decodeUserPtr(d, &call.ret)
+}
+
+func (call *usersGetByEmailCall) CopyResults(from cached.Call) {
+	kept := from.(*usersGetByEmailCall)
+	copyUserPtr(&call.ret, &kept.ret)
+}
 
 // GetMany shares the entries of GetByID. The origin is asked only for the ids
 // that are missing.
 func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[int64, *User, int64]{
-		Name: "shop.Users.GetMany",
-		Read: usersGetByID,
-		Args: func(id int64) int64 { return id },
+	batch := cached.Batch[usersGetByIDCall, int64, *User]{
+		Name:  "shop.Users.GetMany",
+		Read:  usersGetByID,
+		Parts: func(call *usersGetByIDCall) (*int64, **User) { return &call.id, &call.ret },
 	}
 	by := func(ret *User) int64 { return ret.ID }
-	load := func(ctx context.Context, ids []int64) ([]*User, error) {
-		return c.origin.Next.GetMany(ctx, ids)
+	load := func(ctx context.Context, _ *usersGetByIDCall, ids []int64) ([]*User, error) {
+		return c.next.GetMany(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ListByOrg caches its result for 30s, if page.Limit <= 100.
 func (c *CachedUsers) ListByOrg(ctx context.Context, orgID int64, page Page) ([]User, int, error) {
-	args := usersListByOrgArgs{orgID: orgID, page: page}
-	result, err := usersListByOrg.Get(ctx, &c.origin, args)
-	return result.ret, result.ret2, err
+	call := usersListByOrgCall{orgID: orgID, page: page}
+	err := usersListByOrg.Get(ctx, &c.cache, &call)
+	return call.ret, call.ret2, err
 }
 
-type usersListByOrgArgs struct {
+var usersListByOrg = cached.NewRead(&cached.Policy{
+	Name:        "shop.Users.ListByOrg",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0x47203aaf32b97ee8,
+	TTL:         30 * time.Second,
+	NullTTL:     6 * time.Second,
+	Jitter:      0.1,
+	Grouped:     true,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+})
+
+// usersListByOrgCall holds the arguments and results of one call.
+type usersListByOrgCall struct {
 	orgID int64
 	page  Page
+	ret   []User
+	ret2  int
 }
 
-type usersListByOrgResult struct {
-	ret  []User
-	ret2 int
+func (call *usersListByOrgCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, call.ret2, err = next.(Users).ListByOrg(ctx, call.orgID, call.page)
+	return err
 }
 
-var usersListByOrg = cached.NewRead(cached.ReadSpec[usersListByOrgArgs, usersListByOrgResult]{
-	Policy: cached.Policy{
-		Name:        "shop.Users.ListByOrg",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint: 0x47203aaf32b97ee8,
-		TTL:         30 * time.Second,
-		NullTTL:     6 * time.Second,
-		Jitter:      0.1,
-		Grouped:     true,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Users, args usersListByOrgArgs) (result usersListByOrgResult, err error) {
-		result.ret, result.ret2, err = next.ListByOrg(ctx, args.orgID, args.page)
-		return result, err
-	}),
-	Key: func(_ context.Context, key *codec.Key, args usersListByOrgArgs) {
-		key.Int(args.orgID)
-		keyPage(key, args.page)
-	},
-	If: func(_ context.Context, args usersListByOrgArgs) bool {
-		return args.page.Limit <= 100
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode: func(e *codec.Encoder, v *usersListByOrgResult) {
-		for i := range codec.WriteSlice(e, v.ret) {
-			encodeUser(e, &v.ret[i])
-		}
-		e.Int(int64(v.ret2))
-	},
-	Decode: func(d *codec.Decoder, v *usersListByOrgResult) {
-		for i := range codec.ReadSlice(d, &v.ret, 4) {
-			decodeUser(d, &v.ret[i])
-		}
-		codec.ReadInt(d, &v.ret2)
-	},
-})
+func (call *usersListByOrgCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.orgID)
+	keyPage(key, call.page)
+}
+
+func (call *usersListByOrgCall) If(_ context.Context) bool {
+	return call.page.Limit <= 100
+}
+
+func (call *usersListByOrgCall) Encode(e *codec.Encoder) {
+	encodeUserSlice(e, &call.ret)
+	encodeInt(e, &call.ret2)
+}
+
+func (call *usersListByOrgCall) Decode(d *codec.Decoder) {
+	*call = usersListByOrgCall{orgID: call.orgID, page: call.page}
+	decodeUserSlice(d, &call.ret)
+	decodeInt(d, &call.ret2)
+}
 
 // IDByEmail caches its result for 5m. Keys that AllEmails does not list are not
 // looked up.
 func (c *CachedUsers) IDByEmail(ctx context.Context, email string) (int64, error) {
-	return usersIDByEmail.Get(ctx, &c.origin, email)
+	call := usersIDByEmailCall{email: email}
+	err := usersIDByEmail.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var usersIDByEmail = cached.NewRead(cached.ReadSpec[string, int64]{
-	Policy: cached.Policy{
-		Name:        "shop.Users.IDByEmail",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
-		Fingerprint: 0xcbfa4cd39d439a00,
-		TTL:         5 * time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Users, email string) (int64, error) {
-		return next.IDByEmail(ctx, email)
-	}),
-	Key: func(_ context.Context, key *codec.Key, email string) {
-		key.String(email)
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeInt64,
-	Decode:   decodeInt64,
-	Bloom: &cached.Bloom[string]{
-		Size:    1000,
-		FPP:     0.001,
-		Rebuild: 90 * time.Minute,
-		List: cached.Lister(func(ctx context.Context, next Users, add func(string)) error {
-			for key, err := range next.AllEmails(ctx) {
-				if err != nil {
-					return err
-				}
-				add(key)
-			}
-			return nil
-		}),
-	},
+var usersIDByEmail = cached.NewRead(&cached.Policy{
+	Name:        "shop.Users.IDByEmail",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
+	Fingerprint: 0xcbfa4cd39d439a00,
+	TTL:         5 * time.Minute,
+	Jitter:      0.1,
+	Bloom:       &bloom.Filter{Size: 1000, FPP: 0.001, Period: 90 * time.Minute},
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// usersIDByEmailCall holds the arguments and results of one call.
+type usersIDByEmailCall struct {
+	email string
+	ret   int64
+}
+
+func (call *usersIDByEmailCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Users).IDByEmail(ctx, call.email)
+	return err
+}
+
+func (call *usersIDByEmailCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *usersIDByEmailCall) Encode(e *codec.Encoder) {
+	encodeInt64(e, &call.ret)
+}
+
+func (call *usersIDByEmailCall) Decode(d *codec.Decoder) {
+	*call = usersIDByEmailCall{email: call.email}
+	decodeInt64(d, &call.ret)
+}
+
+func (call *usersIDByEmailCall) List(ctx context.Context, next any, add func(cached.Call)) error {
+	for key, err := range next.(Users).AllEmails(ctx) {
+		if err != nil {
+			return err
+		}
+		*call = usersIDByEmailCall{email: key}
+		add(call)
+	}
+	return nil
+}
 
 // AllEmails goes straight to the origin.
 func (c *CachedUsers) AllEmails(ctx context.Context) iter.Seq2[string, error] {
-	return c.origin.Next.AllEmails(ctx)
+	return c.next.AllEmails(ctx)
 }
 
 // Save calls the origin, then evicts user(u.ID), all of ListByOrg and
@@ -215,13 +281,17 @@ func (c *CachedUsers) Save(ctx context.Context, u *User) error {
 		Targets: func(targets *cached.Targets) {
 			if u != nil {
 				targets.Tag("user").Int(u.ID)
-				usersIDByEmail.Evict(targets, u.Email)
+				usersIDByEmail.Evict(targets, &usersIDByEmailCall{email: u.Email})
+			}
+			if targets.Unknown() {
+				targets.UnknownTag("user")
+				usersIDByEmail.EvictUnknown(targets)
 			}
 			usersListByOrg.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Save(ctx, u)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Save(ctx, u)
 	})
 }
 
@@ -231,13 +301,16 @@ func (c *CachedUsers) Rename(ctx context.Context, id int64, email string) (*User
 	write := cached.Write{
 		Name: "shop.Users.Rename",
 		Targets: func(targets *cached.Targets) {
+			if targets.Unknown() {
+				usersGetByID.EvictUnknown(targets)
+			}
 			if targets.Returned() && ret != nil {
-				usersGetByID.Put(targets, &c.origin, ret.ID)
+				usersGetByID.Put(targets, &usersGetByIDCall{id: ret.ID})
 			}
 		},
 	}
-	err := c.origin.Write(ctx, write, func(ctx context.Context) (err error) {
-		ret, err = c.origin.Next.Rename(ctx, id, email)
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.Rename(ctx, id, email)
 		return err
 	})
 	return ret, err
@@ -254,8 +327,8 @@ func (c *CachedUsers) Delete(ctx context.Context, ids ...int64) error {
 			usersListByOrg.EvictAll(targets)
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.Delete(ctx, ids...)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.Delete(ctx, ids...)
 	})
 }
 
@@ -266,11 +339,11 @@ func (c *CachedUsers) InTx(ctx context.Context, fn func(Users) error) error {
 		Name: "shop.Users.InTx",
 		Tx:   true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(next Users) error {
-			return fn(&CachedUsers{origin: c.origin.Bind(txCtx, next)})
+			return fn(&CachedUsers{next: next, cache: c.cache.InTx(txCtx, next)})
 		}
-		return c.origin.Next.InTx(txCtx, inTx)
+		return c.next.InTx(txCtx, inTx)
 	})
 }
 
@@ -281,11 +354,11 @@ func (c *CachedUsers) InContextTx(ctx context.Context, fn func(ctx context.Conte
 		Name: "shop.Users.InContextTx",
 		Tx:   true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(ctx context.Context) error {
 			return fn(cached.JoinTx(ctx, txCtx))
 		}
-		return c.origin.Next.InContextTx(txCtx, inTx)
+		return c.next.InContextTx(txCtx, inTx)
 	})
 }
 
@@ -296,21 +369,21 @@ func (c *CachedUsers) InBothTx(ctx context.Context, fn func(context.Context, Use
 		Name: "shop.Users.InBothTx",
 		Tx:   true,
 	}
-	return c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	return c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(ctx context.Context, next Users) error {
-			return fn(cached.JoinTx(ctx, txCtx), &CachedUsers{origin: c.origin.Bind(txCtx, next)})
+			return fn(cached.JoinTx(ctx, txCtx), &CachedUsers{next: next, cache: c.cache.InTx(txCtx, next)})
 		}
-		return c.origin.Next.InBothTx(txCtx, inTx)
+		return c.next.InBothTx(txCtx, inTx)
 	})
 }
 
 // EvictGetByID evicts what GetByID has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedUsers) EvictGetByID(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "shop.Users.EvictGetByID",
 		Targets: func(targets *cached.Targets) {
-			usersGetByID.Evict(targets, id)
+			usersGetByID.Evict(targets, &usersGetByIDCall{id: id})
 		},
 	})
 }
@@ -318,10 +391,10 @@ func (c *CachedUsers) EvictGetByID(ctx context.Context, id int64) error {
 // EvictGetByEmail evicts what GetByEmail has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedUsers) EvictGetByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "shop.Users.EvictGetByEmail",
 		Targets: func(targets *cached.Targets) {
-			usersGetByEmail.Evict(targets, email)
+			usersGetByEmail.Evict(targets, &usersGetByEmailCall{email: email})
 		},
 	})
 }
@@ -329,11 +402,11 @@ func (c *CachedUsers) EvictGetByEmail(ctx context.Context, email string) error {
 // EvictGetMany evicts what GetMany has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedUsers) EvictGetMany(ctx context.Context, ids []int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "shop.Users.EvictGetMany",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				usersGetByID.Evict(targets, id)
+				usersGetByID.Evict(targets, &usersGetByIDCall{id: id})
 			}
 		},
 	})
@@ -342,10 +415,10 @@ func (c *CachedUsers) EvictGetMany(ctx context.Context, ids []int64) error {
 // EvictListByOrg evicts what ListByOrg has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedUsers) EvictListByOrg(ctx context.Context, orgID int64, page Page) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "shop.Users.EvictListByOrg",
 		Targets: func(targets *cached.Targets) {
-			usersListByOrg.Evict(targets, usersListByOrgArgs{orgID: orgID, page: page})
+			usersListByOrg.Evict(targets, &usersListByOrgCall{orgID: orgID, page: page})
 		},
 	})
 }
@@ -353,10 +426,10 @@ func (c *CachedUsers) EvictListByOrg(ctx context.Context, orgID int64, page Page
 // EvictIDByEmail evicts what IDByEmail has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedUsers) EvictIDByEmail(ctx context.Context, email string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "shop.Users.EvictIDByEmail",
 		Targets: func(targets *cached.Targets) {
-			usersIDByEmail.Evict(targets, email)
+			usersIDByEmail.Evict(targets, &usersIDByEmailCall{email: email})
 		},
 	})
 }
@@ -364,7 +437,7 @@ func (c *CachedUsers) EvictIDByEmail(ctx context.Context, email string) error {
 // EvictTagUser evicts every entry with this user tag, after a write that
 // happened elsewhere.
 func (c *CachedUsers) EvictTagUser(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "shop.Users.EvictTagUser",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("user").Int(id)
@@ -375,7 +448,7 @@ func (c *CachedUsers) EvictTagUser(ctx context.Context, id int64) error {
 // RebuildBloomIDByEmail builds the Bloom filter of IDByEmail from AllEmails
 // now, for rows that were added elsewhere.
 func (c *CachedUsers) RebuildBloomIDByEmail(ctx context.Context) error {
-	return usersIDByEmail.RebuildBloom(ctx, &c.origin)
+	return usersIDByEmail.RebuildBloom(ctx, &c.cache, &usersIDByEmailCall{})
 }
 
 func encodeUserPtr(e *codec.Encoder, v **User) {
@@ -404,6 +477,26 @@ func keyPage(k *codec.Key, v Page) {
 	k.Close()
 }
 
+func encodeUserSlice(e *codec.Encoder, v *[]User) {
+	for i := range codec.WriteSlice(e, *v) {
+		encodeUser(e, &(*v)[i])
+	}
+}
+
+func decodeUserSlice(d *codec.Decoder, v *[]User) {
+	for i := range codec.ReadSlice(d, v, 4) {
+		decodeUser(d, &(*v)[i])
+	}
+}
+
+func encodeInt64(e *codec.Encoder, v *int64) {
+	e.Int(*v)
+}
+
+func decodeInt64(d *codec.Decoder, v *int64) {
+	*v = d.Int()
+}
+
 func encodeUser(e *codec.Encoder, v *User) {
 	e.Int(v.ID)
 	e.Int(v.OrgID)
@@ -420,14 +513,6 @@ func decodeUser(d *codec.Decoder, v *User) {
 	for i := range codec.ReadSlice(d, &v.Roles, 1) {
 		v.Roles[i] = d.String()
 	}
-}
-
-func encodeInt64(e *codec.Encoder, v *int64) {
-	e.Int(*v)
-}
-
-func decodeInt64(d *codec.Decoder, v *int64) {
-	*v = d.Int()
 }
 
 func detachUser(v *User) {

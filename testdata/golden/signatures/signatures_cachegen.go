@@ -10,320 +10,435 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/local"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedRepo puts a cache in front of an implementation of Repo, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedRepo struct {
-	origin cached.Origin[Repo]
+	next  Repo
+	cache cached.Binding
 }
 
 var _ Repo = (*CachedRepo)(nil)
 
 // NewCachedRepo returns a wrapper whose origin is next. It does no I/O.
 func NewCachedRepo(next Repo, cache *runtime.Cache) *CachedRepo {
-	return &CachedRepo{origin: cached.NewOrigin(next, cache)}
+	return &CachedRepo{next: next, cache: cached.Bind(next, cache)}
 }
 
 // NoContext caches its result for 1m, and a missing row for 12s.
 func (c *CachedRepo) NoContext(id int) (*Row, error) {
 	ctx := context.Background()
-	return repoNoContext.Get(ctx, &c.origin, id)
+	call := repoNoContextCall{id: id}
+	err := repoNoContext.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var repoNoContext = cached.NewRead(cached.ReadSpec[int, *Row]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.NoContext",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0xe34d38e40f17d714,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next Repo, id int) (*Row, error) {
-		return next.NoContext(id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	IsNil:  func(ret *Row) bool { return ret == nil },
-	Encode: encodeRowPtr,
-	Decode: decodeRowPtr,
+var repoNoContext = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.NoContext",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0xe34d38e40f17d714,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
 })
+
+// repoNoContextCall holds the arguments and results of one call.
+type repoNoContextCall struct {
+	id  int
+	ret *Row
+}
+
+func (call *repoNoContextCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).NoContext(call.id)
+	return err
+}
+
+func (call *repoNoContextCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *repoNoContextCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *repoNoContextCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *repoNoContextCall) Decode(d *codec.Decoder) {
+	*call = repoNoContextCall{id: call.id}
+	decodeRowPtr(d, &call.ret)
+}
 
 // NoError caches its result for 1m.
 func (c *CachedRepo) NoError(ctx context.Context, id int) Row {
-	ret, _ := repoNoError.Get(ctx, &c.origin, id)
-	return ret
+	call := repoNoErrorCall{id: id}
+	_ = repoNoError.Get(ctx, &c.cache, &call)
+	return call.ret
 }
 
-var repoNoError = cached.NewRead(cached.ReadSpec[int, Row]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.NoError",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x024a6d10bae1c256,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-		NoError:     true,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, id int) (Row, error) {
-		return next.NoError(ctx, id), nil
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeRow,
-	Decode: decodeRow,
+var repoNoError = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.NoError",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x024a6d10bae1c256,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NoError:     true,
 })
+
+// repoNoErrorCall holds the arguments and results of one call.
+type repoNoErrorCall struct {
+	id  int
+	ret Row
+}
+
+func (call *repoNoErrorCall) Load(ctx context.Context, next any) error {
+	call.ret = next.(Repo).NoError(ctx, call.id)
+	return nil
+}
+
+func (call *repoNoErrorCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *repoNoErrorCall) Encode(e *codec.Encoder) {
+	encodeRow(e, &call.ret)
+}
+
+func (call *repoNoErrorCall) Decode(d *codec.Decoder) {
+	*call = repoNoErrorCall{id: call.id}
+	decodeRow(d, &call.ret)
+}
 
 // Bare caches its result for 1m.
 func (c *CachedRepo) Bare() (string, bool) {
 	ctx := context.Background()
-	result, _ := repoBare.Get(ctx, &c.origin, struct{}{})
-	return result.ret, result.ret2
+	call := repoBareCall{}
+	_ = repoBare.Get(ctx, &c.cache, &call)
+	return call.ret, call.ret2
 }
 
-type repoBareResult struct {
+var repoBare = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Bare",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x6b2b448b8c988678,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	NoError:     true,
+})
+
+// repoBareCall holds the arguments and results of one call.
+type repoBareCall struct {
 	ret  string
 	ret2 bool
 }
 
-var repoBare = cached.NewRead(cached.ReadSpec[struct{}, repoBareResult]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Bare",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x6b2b448b8c988678,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		NoError:     true,
-	},
-	Load: cached.Loader(func(_ context.Context, next Repo, _ struct{}) (result repoBareResult, err error) {
-		result.ret, result.ret2 = next.Bare()
-		return result, err
-	}),
-	Encode: func(e *codec.Encoder, v *repoBareResult) {
-		e.String(v.ret)
-		e.Bool(v.ret2)
-	},
-	Decode: func(d *codec.Decoder, v *repoBareResult) {
-		v.ret = d.String()
-		v.ret2 = d.Bool()
-	},
-})
+func (call *repoBareCall) Load(_ context.Context, next any) error {
+	call.ret, call.ret2 = next.(Repo).Bare()
+	return nil
+}
+
+func (call *repoBareCall) Key(_ context.Context, _ *codec.Key) {}
+
+func (call *repoBareCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+	encodeBool(e, &call.ret2)
+}
+
+func (call *repoBareCall) Decode(d *codec.Decoder) {
+	*call = repoBareCall{}
+	decodeString(d, &call.ret)
+	decodeBool(d, &call.ret2)
+}
 
 // Unnamed caches its result for 1m.
 func (c *CachedRepo) Unnamed(ctx context.Context, arg1 int, arg2 string) (string, error) {
-	args := repoUnnamedArgs{arg1: arg1, arg2: arg2}
-	return repoUnnamed.Get(ctx, &c.origin, args)
+	call := repoUnnamedCall{arg1: arg1, arg2: arg2}
+	err := repoUnnamed.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type repoUnnamedArgs struct {
+var repoUnnamed = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Unnamed",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0xf4cc8e3866a10d05,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// repoUnnamedCall holds the arguments and results of one call.
+type repoUnnamedCall struct {
 	arg1 int
 	arg2 string
+	ret  string
 }
 
-var repoUnnamed = cached.NewRead(cached.ReadSpec[repoUnnamedArgs, string]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Unnamed",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0xf4cc8e3866a10d05,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, args repoUnnamedArgs) (string, error) {
-		return next.Unnamed(ctx, args.arg1, args.arg2)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args repoUnnamedArgs) {
-		key.Int(int64(args.arg1))
-		key.String(args.arg2)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
-})
+func (call *repoUnnamedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).Unnamed(ctx, call.arg1, call.arg2)
+	return err
+}
+
+func (call *repoUnnamedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.arg1))
+	key.String(call.arg2)
+}
+
+func (call *repoUnnamedCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *repoUnnamedCall) Decode(d *codec.Decoder) {
+	*call = repoUnnamedCall{arg1: call.arg1, arg2: call.arg2}
+	decodeString(d, &call.ret)
+}
 
 // Blank caches its result for 1m. Entries are tagged row(arg1).
 func (c *CachedRepo) Blank(ctx context.Context, arg1_ int, arg1 string, arg3 bool) (string, error) {
-	args := repoBlankArgs{arg1_: arg1_, arg1: arg1, arg3: arg3}
-	return repoBlank.Get(ctx, &c.origin, args)
+	call := repoBlankCall{arg1_: arg1_, arg1: arg1, arg3: arg3}
+	err := repoBlank.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type repoBlankArgs struct {
+var repoBlank = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Blank",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x8ffc88179d1cc131,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"row"},
+})
+
+// repoBlankCall holds the arguments and results of one call.
+type repoBlankCall struct {
 	arg1_ int
 	arg1  string
 	arg3  bool
+	ret   string
 }
 
-var repoBlank = cached.NewRead(cached.ReadSpec[repoBlankArgs, string]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Blank",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x8ffc88179d1cc131,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"row"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, args repoBlankArgs) (string, error) {
-		return next.Blank(ctx, args.arg1_, args.arg1, args.arg3)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args repoBlankArgs) {
-		key.Int(int64(args.arg1_))
-		key.String(args.arg1)
-		key.Bool(args.arg3)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, args repoBlankArgs) {
-		tags.Add("row").String(args.arg1)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
-})
+func (call *repoBlankCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).Blank(ctx, call.arg1_, call.arg1, call.arg3)
+	return err
+}
+
+func (call *repoBlankCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.arg1_))
+	key.String(call.arg1)
+	key.Bool(call.arg3)
+}
+
+func (call *repoBlankCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("row").String(call.arg1)
+}
+
+func (call *repoBlankCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *repoBlankCall) Decode(d *codec.Decoder) {
+	*call = repoBlankCall{arg1_: call.arg1_, arg1: call.arg1, arg3: call.arg3}
+	decodeString(d, &call.ret)
+}
 
 // ContextLast caches its result for 1m.
 func (c *CachedRepo) ContextLast(id int, ctx context.Context) (RowAlias, error) {
-	return repoContextLast.Get(ctx, &c.origin, id)
+	call := repoContextLastCall{id: id}
+	err := repoContextLast.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var repoContextLast = cached.NewRead(cached.ReadSpec[int, RowAlias]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.ContextLast",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x024a6d10bae1c256,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, id int) (RowAlias, error) {
-		return next.ContextLast(id, ctx)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeRow,
-	Decode: decodeRow,
+var repoContextLast = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.ContextLast",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x024a6d10bae1c256,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// repoContextLastCall holds the arguments and results of one call.
+type repoContextLastCall struct {
+	id  int
+	ret RowAlias
+}
+
+func (call *repoContextLastCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).ContextLast(call.id, ctx)
+	return err
+}
+
+func (call *repoContextLastCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *repoContextLastCall) Encode(e *codec.Encoder) {
+	encodeRow(e, &call.ret)
+}
+
+func (call *repoContextLastCall) Decode(d *codec.Decoder) {
+	*call = repoContextLastCall{id: call.id}
+	decodeRow(d, &call.ret)
+}
 
 // Variadic caches its result for 1m.
 func (c *CachedRepo) Variadic(ctx context.Context, format string, values ...any) (string, error) {
-	args := repoVariadicArgs{format: format, values: values}
-	return repoVariadic.Get(ctx, &c.origin, args)
+	call := repoVariadicCall{format: format, values: values}
+	err := repoVariadic.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type repoVariadicArgs struct {
+var repoVariadic = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Variadic",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x7ff0ef41ca78caf9,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// repoVariadicCall holds the arguments and results of one call.
+type repoVariadicCall struct {
 	format string
 	values []any
+	ret    string
 }
 
-var repoVariadic = cached.NewRead(cached.ReadSpec[repoVariadicArgs, string]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Variadic",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x7ff0ef41ca78caf9,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, args repoVariadicArgs) (string, error) {
-		return next.Variadic(ctx, args.format, args.values...)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args repoVariadicArgs) {
-		key.String(args.format)
-		keyAnySlice(key, args.values)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
-})
+func (call *repoVariadicCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).Variadic(ctx, call.format, call.values...)
+	return err
+}
+
+func (call *repoVariadicCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.format)
+	keyAnySlice(key, call.values)
+}
+
+func (call *repoVariadicCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *repoVariadicCall) Decode(d *codec.Decoder) {
+	*call = repoVariadicCall{format: call.format, values: call.values}
+	decodeString(d, &call.ret)
+}
 
 // Several caches its result for 1m. This process keeps a copy for 1m.
 func (c *CachedRepo) Several(ctx context.Context, filter *Row, ids []int, labels map[string]bool, since time.Time) (Rows, int, *string, error) {
-	args := repoSeveralArgs{
+	call := repoSeveralCall{
 		filter: filter,
 		ids:    ids,
 		labels: labels,
 		since:  since,
 	}
-	result, err := repoSeveral.Get(ctx, &c.origin, args)
-	return result.ret, result.ret2, result.ret3, err
+	err := repoSeveral.Get(ctx, &c.cache, &call)
+	return call.ret, call.ret2, call.ret3, err
 }
 
-type repoSeveralArgs struct {
+var repoSeveral = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Several",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x24b11bccce31d512,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
+})
+
+// repoSeveralCall holds the arguments and results of one call.
+type repoSeveralCall struct {
 	filter *Row
 	ids    []int
 	labels map[string]bool
 	since  time.Time
+	ret    Rows
+	ret2   int
+	ret3   *string
 }
 
-type repoSeveralResult struct {
-	ret  Rows
-	ret2 int
-	ret3 *string
+func (call *repoSeveralCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, call.ret2, call.ret3, err = next.(Repo).Several(ctx, call.filter, call.ids, call.labels, call.since)
+	return err
 }
 
-var repoSeveral = cached.NewRead(cached.ReadSpec[repoSeveralArgs, repoSeveralResult]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Several",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x24b11bccce31d512,
-		TTL:         time.Minute,
-		Local:       time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, args repoSeveralArgs) (result repoSeveralResult, err error) {
-		result.ret, result.ret2, result.ret3, err = next.Several(ctx, args.filter, args.ids, args.labels, args.since)
-		return result, err
-	}),
-	Key: func(_ context.Context, key *codec.Key, args repoSeveralArgs) {
-		keyRowPtr(key, args.filter)
-		keyIntSlice(key, args.ids)
-		keyBoolByString(key, args.labels)
-		key.Time(args.since)
-	},
-	Encode: func(e *codec.Encoder, v *repoSeveralResult) {
-		for i := range codec.WriteSlice(e, v.ret) {
-			encodeRow(e, &v.ret[i])
-		}
-		e.Int(int64(v.ret2))
-		if e.Present(v.ret3 != nil) {
-			e.String(*v.ret3)
-		}
-	},
-	Decode: func(d *codec.Decoder, v *repoSeveralResult) {
-		for i := range codec.ReadSlice(d, &v.ret, 2) {
-			decodeRow(d, &v.ret[i])
-		}
-		codec.ReadInt(d, &v.ret2)
-		if codec.ReadPointer(d, &v.ret3, 1) {
-			*v.ret3 = d.String()
-		}
-	},
-	Copy: func(dst, src *repoSeveralResult) {
-		*dst = *src
-		codec.CloneSlice(&dst.ret)
-		codec.ClonePointer(&dst.ret3)
-	},
-})
+func (call *repoSeveralCall) Key(_ context.Context, key *codec.Key) {
+	keyRowPtr(key, call.filter)
+	keyIntSlice(key, call.ids)
+	keyBoolByString(key, call.labels)
+	key.Time(call.since)
+}
+
+func (call *repoSeveralCall) Encode(e *codec.Encoder) {
+	encodeRows(e, &call.ret)
+	encodeInt(e, &call.ret2)
+	encodeStringPtr(e, &call.ret3)
+}
+
+func (call *repoSeveralCall) Decode(d *codec.Decoder) {
+	*call = repoSeveralCall{
+		filter: call.filter,
+		ids:    call.ids,
+		labels: call.labels,
+		since:  call.since,
+	}
+	decodeRows(d, &call.ret)
+	decodeInt(d, &call.ret2)
+	decodeStringPtr(d, &call.ret3)
+}
+
+func (call *repoSeveralCall) CopyResults(from cached.Call) {
+	kept := from.(*repoSeveralCall)
+	copyRows(&call.ret, &kept.ret)
+	call.ret2 = kept.ret2
+	copyStringPtr(&call.ret3, &kept.ret3)
+}
 
 // Generic caches its result for 1m.
 func (c *CachedRepo) Generic(ctx context.Context, pair Pair[int, time.Duration]) (Tagged[[]time.Month], error) {
-	return repoGeneric.Get(ctx, &c.origin, pair)
+	call := repoGenericCall{pair: pair}
+	err := repoGeneric.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var repoGeneric = cached.NewRead(cached.ReadSpec[Pair[int, time.Duration], Tagged[[]time.Month]]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Generic",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x7348312c61901a5c,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, pair Pair[int, time.Duration]) (Tagged[[]time.Month], error) {
-		return next.Generic(ctx, pair)
-	}),
-	Key: func(_ context.Context, key *codec.Key, pair Pair[int, time.Duration]) {
-		keyPairIntDuration(key, pair)
-	},
-	Encode: encodeTaggedMonthSlice,
-	Decode: decodeTaggedMonthSlice,
+var repoGeneric = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Generic",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x7348312c61901a5c,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// repoGenericCall holds the arguments and results of one call.
+type repoGenericCall struct {
+	pair Pair[int, time.Duration]
+	ret  Tagged[[]time.Month]
+}
+
+func (call *repoGenericCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).Generic(ctx, call.pair)
+	return err
+}
+
+func (call *repoGenericCall) Key(_ context.Context, key *codec.Key) {
+	keyPairIntDuration(key, call.pair)
+}
+
+func (call *repoGenericCall) Encode(e *codec.Encoder) {
+	encodeTaggedMonthSlice(e, &call.ret)
+}
+
+func (call *repoGenericCall) Decode(d *codec.Decoder) {
+	*call = repoGenericCall{pair: call.pair}
+	decodeTaggedMonthSlice(d, &call.ret)
+}
 
 // Anonymous caches its result for 1m.
 func (c *CachedRepo) Anonymous(ctx context.Context, query struct {
@@ -331,171 +446,224 @@ func (c *CachedRepo) Anonymous(ctx context.Context, query struct {
 }) ([]struct {
 	ID int `json:"id" db:"i"`
 }, error) {
-	return repoAnonymous.Get(ctx, &c.origin, query)
+	call := repoAnonymousCall{query: query}
+	err := repoAnonymous.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var repoAnonymous = cached.NewRead(cached.ReadSpec[struct {
-	Name string `json:"name" db:"n"`
-}, []struct {
-	ID int `json:"id" db:"i"`
-}]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.Anonymous",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x3996ad0596330a81,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, query struct {
-		Name string `json:"name" db:"n"`
-	}) ([]struct {
-		ID int `json:"id" db:"i"`
-	}, error) {
-		return next.Anonymous(ctx, query)
-	}),
-	Key: func(_ context.Context, key *codec.Key, query struct {
-		Name string `json:"name" db:"n"`
-	}) {
-		keyStruct(key, query)
-	},
-	Encode: encodeStructSlice,
-	Decode: decodeStructSlice,
+var repoAnonymous = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.Anonymous",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x3996ad0596330a81,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// repoAnonymousCall holds the arguments and results of one call.
+type repoAnonymousCall struct {
+	query struct {
+		Name string `json:"name" db:"n"`
+	}
+	ret []struct {
+		ID int `json:"id" db:"i"`
+	}
+}
+
+func (call *repoAnonymousCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).Anonymous(ctx, call.query)
+	return err
+}
+
+func (call *repoAnonymousCall) Key(_ context.Context, key *codec.Key) {
+	keyStruct(key, call.query)
+}
+
+func (call *repoAnonymousCall) Encode(e *codec.Encoder) {
+	encodeStructSlice(e, &call.ret)
+}
+
+func (call *repoAnonymousCall) Decode(d *codec.Decoder) {
+	*call = repoAnonymousCall{query: call.query}
+	decodeStructSlice(d, &call.ret)
+}
 
 // unexported caches its result for 1m.
 func (c *CachedRepo) unexported(id int) int {
 	ctx := context.Background()
-	ret, _ := repoUnexported.Get(ctx, &c.origin, id)
-	return ret
+	call := repoUnexportedCall{id: id}
+	_ = repoUnexported.Get(ctx, &c.cache, &call)
+	return call.ret
 }
 
-var repoUnexported = cached.NewRead(cached.ReadSpec[int, int]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.unexported",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x0f9e7ff0691e478e,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-		NoError:     true,
-	},
-	Load: cached.Loader(func(_ context.Context, next Repo, id int) (int, error) {
-		return next.unexported(id), nil
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int) {
-		key.Int(int64(id))
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
+var repoUnexported = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.unexported",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x0f9e7ff0691e478e,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+	NoError:     true,
 })
+
+// repoUnexportedCall holds the arguments and results of one call.
+type repoUnexportedCall struct {
+	id  int
+	ret int
+}
+
+func (call *repoUnexportedCall) Load(_ context.Context, next any) error {
+	call.ret = next.(Repo).unexported(call.id)
+	return nil
+}
+
+func (call *repoUnexportedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *repoUnexportedCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *repoUnexportedCall) Decode(d *codec.Decoder) {
+	*call = repoUnexportedCall{id: call.id}
+	decodeInt(d, &call.ret)
+}
 
 // Values shares the entries of NoContext. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) Values(ids IDs) (Rows, error) {
 	ctx := context.Background()
-	batch := cached.Batch[int, *Row, int]{
-		Name: "signatures.Repo.Values",
-		Read: repoNoContext,
-		Args: func(id int) int { return id },
+	batch := cached.Batch[repoNoContextCall, int, *Row]{
+		Name:  "signatures.Repo.Values",
+		Read:  repoNoContext,
+		Parts: func(call *repoNoContextCall) (*int, **Row) { return &call.id, &call.ret },
 	}
 	by := func(ret *Row) int { return ret.ID }
-	load := func(_ context.Context, ids []int) ([]*Row, error) {
-		return cached.SlicePointers(c.origin.Next.Values(ids))
+	load := func(_ context.Context, _ *repoNoContextCall, ids []int) ([]*Row, error) {
+		return cached.SlicePointers(c.next.Values(ids))
 	}
-	return cached.SliceValues(cached.Slice(ctx, &c.origin, batch, ids, by, load))
+	return cached.SliceValues(cached.Slice(ctx, &c.cache, batch, ids, by, load))
 }
 
 // Pointers shares the entries of NoError. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) Pointers(ctx context.Context, ids ...int) map[int]*Row {
-	batch := cached.Batch[int, Row, int]{
-		Name: "signatures.Repo.Pointers",
-		Read: repoNoError,
-		Args: func(id int) int { return id },
+	batch := cached.Batch[repoNoErrorCall, int, Row]{
+		Name:    "signatures.Repo.Pointers",
+		Read:    repoNoError,
+		Parts:   func(call *repoNoErrorCall) (*int, *Row) { return &call.id, &call.ret },
+		NoError: true,
 	}
-	load := func(ctx context.Context, ids []int) (map[int]Row, error) {
-		return cached.MapValues(c.origin.Next.Pointers(ctx, ids...), nil)
+	load := func(ctx context.Context, _ *repoNoErrorCall, ids []int) (map[int]Row, error) {
+		return cached.MapValues(c.next.Pointers(ctx, ids...), nil)
 	}
-	ret, _ := cached.MapPointers(cached.Map(ctx, &c.origin, batch, ids, load))
+	ret, _ := cached.MapPointers(cached.Map(ctx, &c.cache, batch, ids, load))
 	return ret
 }
 
 // InOrg caches its result for 1m.
 func (c *CachedRepo) InOrg(ctx context.Context, id int, org int) (Row, error) {
-	args := repoInOrgArgs{id: id, org: org}
-	return repoInOrg.Get(ctx, &c.origin, args)
+	call := repoInOrgCall{id: id, org: org}
+	err := repoInOrg.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-type repoInOrgArgs struct {
+var repoInOrg = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.InOrg",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x17099e17ad40f1de,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+})
+
+// repoInOrgCall holds the arguments and results of one call.
+type repoInOrgCall struct {
 	id  int
 	org int
+	ret Row
 }
 
-var repoInOrg = cached.NewRead(cached.ReadSpec[repoInOrgArgs, Row]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.InOrg",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x17099e17ad40f1de,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Repo, args repoInOrgArgs) (Row, error) {
-		return next.InOrg(ctx, args.id, args.org)
-	}),
-	Key: func(_ context.Context, key *codec.Key, args repoInOrgArgs) {
-		key.Int(int64(args.id))
-		key.Int(int64(args.org))
-	},
-	Encode: encodeRow,
-	Decode: decodeRow,
-})
+func (call *repoInOrgCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Repo).InOrg(ctx, call.id, call.org)
+	return err
+}
+
+func (call *repoInOrgCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+	key.Int(int64(call.org))
+}
+
+func (call *repoInOrgCall) Encode(e *codec.Encoder) {
+	encodeRow(e, &call.ret)
+}
+
+func (call *repoInOrgCall) Decode(d *codec.Decoder) {
+	*call = repoInOrgCall{id: call.id, org: call.org}
+	decodeRow(d, &call.ret)
+}
 
 // ManyInOrg shares the entries of InOrg. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) ManyInOrg(ctx context.Context, org int, ids []int) ([]Row, error) {
-	batch := cached.Batch[repoInOrgArgs, Row, int]{
-		Name: "signatures.Repo.ManyInOrg",
-		Read: repoInOrg,
-		Args: func(id int) repoInOrgArgs { return repoInOrgArgs{id: id, org: org} },
+	batch := cached.Batch[repoInOrgCall, int, Row]{
+		Name:  "signatures.Repo.ManyInOrg",
+		Read:  repoInOrg,
+		Like:  repoInOrgCall{org: org},
+		Parts: func(call *repoInOrgCall) (*int, *Row) { return &call.id, &call.ret },
 	}
 	by := func(ret Row) int { return ret.ID }
-	load := func(ctx context.Context, ids []int) ([]Row, error) {
-		return c.origin.Next.ManyInOrg(ctx, org, ids)
+	load := func(ctx context.Context, like *repoInOrgCall, ids []int) ([]Row, error) {
+		return c.next.ManyInOrg(ctx, like.org, ids)
 	}
-	return cached.Slice(ctx, &c.origin, batch, ids, by, load)
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ByNames caches each row for 1m, and a missing row for 12s. The origin is
 // asked only for the ids that are missing.
 func (c *CachedRepo) ByNames(ctx context.Context, arg1 []string) ([]*Row, error) {
-	batch := cached.Batch[string, *Row, string]{
-		Name: "signatures.Repo.ByNames",
-		Read: repoByNames,
-		Args: func(id string) string { return id },
+	batch := cached.Batch[repoByNamesCall, string, *Row]{
+		Name:  "signatures.Repo.ByNames",
+		Read:  repoByNames,
+		Parts: func(call *repoByNamesCall) (*string, **Row) { return &call.item, &call.ret },
 	}
 	by := func(ret *Row) string { return ret.Name }
-	load := func(ctx context.Context, arg1 []string) ([]*Row, error) {
-		return c.origin.Next.ByNames(ctx, arg1)
+	load := func(ctx context.Context, _ *repoByNamesCall, arg1 []string) ([]*Row, error) {
+		return c.next.ByNames(ctx, arg1)
 	}
-	return cached.Slice(ctx, &c.origin, batch, arg1, by, load)
+	return cached.Slice(ctx, &c.cache, batch, arg1, by, load)
 }
 
-var repoByNames = cached.NewRead(cached.ReadSpec[string, *Row]{
-	Policy: cached.Policy{
-		Name:        "signatures.Repo.ByNames",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x5d2457d6360183db,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Key: func(_ context.Context, key *codec.Key, id string) {
-		key.String(id)
-	},
-	IsNil:  func(ret *Row) bool { return ret == nil },
-	Encode: encodeRowPtr,
-	Decode: decodeRowPtr,
+var repoByNames = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Repo.ByNames",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x5d2457d6360183db,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
 })
+
+// repoByNamesCall holds the arguments and results of one call.
+type repoByNamesCall struct {
+	item string
+	ret  *Row
+}
+
+func (call *repoByNamesCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.item)
+}
+
+func (call *repoByNamesCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *repoByNamesCall) Encode(e *codec.Encoder) {
+	encodeRowPtr(e, &call.ret)
+}
+
+func (call *repoByNamesCall) Decode(d *codec.Decoder) {
+	*call = repoByNamesCall{item: call.item}
+	decodeRowPtr(d, &call.ret)
+}
 
 // Touch calls the origin, then evicts NoContext(id), Bare, Variadic("%v %v",
 // id, "x"), Variadic("") and row("r").
@@ -504,15 +672,15 @@ func (c *CachedRepo) Touch(id int) {
 	write := cached.Write{
 		Name: "signatures.Repo.Touch",
 		Targets: func(targets *cached.Targets) {
-			repoNoContext.Evict(targets, id)
-			repoBare.Evict(targets, struct{}{})
-			repoVariadic.Evict(targets, repoVariadicArgs{format: "%v %v", values: []any{id, "x"}})
-			repoVariadic.Evict(targets, repoVariadicArgs{format: "", values: nil})
+			repoNoContext.Evict(targets, &repoNoContextCall{id: id})
+			repoBare.Evict(targets, &repoBareCall{})
+			repoVariadic.Evict(targets, &repoVariadicCall{format: "%v %v", values: []any{id, "x"}})
+			repoVariadic.Evict(targets, &repoVariadicCall{format: "", values: nil})
 			targets.Tag("row").String("r")
 		},
 	}
-	_ = c.origin.Write(ctx, write, func(_ context.Context) error {
-		c.origin.Next.Touch(id)
+	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
+		c.next.Touch(id)
 		return nil
 	})
 }
@@ -526,17 +694,20 @@ func (c *CachedRepo) Insert(names []string, values ...any) (Row, int) {
 	write := cached.Write{
 		Name: "signatures.Repo.Insert",
 		Targets: func(targets *cached.Targets) {
-			if targets.Returned() {
-				repoNoError.Evict(targets, ret.ID)
+			if targets.Unknown() {
+				repoNoError.EvictUnknown(targets)
 			}
 			for _, name := range names {
-				repoByNames.Evict(targets, name)
+				repoByNames.Evict(targets, &repoByNamesCall{item: name})
 			}
-			repoVariadic.Evict(targets, repoVariadicArgs{format: "%v", values: values})
+			repoVariadic.Evict(targets, &repoVariadicCall{format: "%v", values: values})
+			if targets.Returned() {
+				repoNoError.Evict(targets, &repoNoErrorCall{id: ret.ID})
+			}
 		},
 	}
-	_ = c.origin.Write(ctx, write, func(_ context.Context) error {
-		ret, ret2 = c.origin.Next.Insert(names, values...)
+	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
+		ret, ret2 = c.next.Insert(names, values...)
 		return nil
 	})
 	return ret, ret2
@@ -550,37 +721,37 @@ func (c *CachedRepo) Atomically(fn func(Repo, int, ...string)) {
 		Name: "signatures.Repo.Atomically",
 		Tx:   true,
 	}
-	_ = c.origin.Write(ctx, write, func(txCtx context.Context) error {
+	_ = c.cache.Write(ctx, write, func(txCtx context.Context) error {
 		inTx := func(next Repo, arg int, arg2 ...string) {
-			fn(&CachedRepo{origin: c.origin.Bind(txCtx, next)}, arg, arg2...)
+			fn(&CachedRepo{next: next, cache: c.cache.InTx(txCtx, next)}, arg, arg2...)
 		}
-		c.origin.Next.Atomically(inTx)
+		c.next.Atomically(inTx)
 		return nil
 	})
 }
 
 // Forward goes straight to the origin.
 func (c *CachedRepo) Forward(values ...any) int {
-	return c.origin.Next.Forward(values...)
+	return c.next.Forward(values...)
 }
 
 // Exotic goes straight to the origin.
 func (c *CachedRepo) Exotic(arg1 func(...string) <-chan func(...int), arg2 chan (<-chan int), arg3 unsafe.Pointer, arg4 interface{ Close() error }) {
-	c.origin.Next.Exotic(arg1, arg2, arg3, arg4)
+	c.next.Exotic(arg1, arg2, arg3, arg4)
 }
 
 // Unwrapped goes straight to the origin.
 func (c *CachedRepo) Unwrapped() Repo {
-	return c.origin.Next.Unwrapped()
+	return c.next.Unwrapped()
 }
 
 // EvictNoContext evicts what NoContext has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictNoContext(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictNoContext",
 		Targets: func(targets *cached.Targets) {
-			repoNoContext.Evict(targets, id)
+			repoNoContext.Evict(targets, &repoNoContextCall{id: id})
 		},
 	})
 }
@@ -588,10 +759,10 @@ func (c *CachedRepo) EvictNoContext(ctx context.Context, id int) error {
 // EvictNoError evicts what NoError has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictNoError(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictNoError",
 		Targets: func(targets *cached.Targets) {
-			repoNoError.Evict(targets, id)
+			repoNoError.Evict(targets, &repoNoErrorCall{id: id})
 		},
 	})
 }
@@ -599,10 +770,10 @@ func (c *CachedRepo) EvictNoError(ctx context.Context, id int) error {
 // EvictBare evicts what Bare has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedRepo) EvictBare(ctx context.Context) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictBare",
 		Targets: func(targets *cached.Targets) {
-			repoBare.Evict(targets, struct{}{})
+			repoBare.Evict(targets, &repoBareCall{})
 		},
 	})
 }
@@ -610,10 +781,10 @@ func (c *CachedRepo) EvictBare(ctx context.Context) error {
 // EvictUnnamed evicts what Unnamed has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictUnnamed(ctx context.Context, arg1 int, arg2 string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictUnnamed",
 		Targets: func(targets *cached.Targets) {
-			repoUnnamed.Evict(targets, repoUnnamedArgs{arg1: arg1, arg2: arg2})
+			repoUnnamed.Evict(targets, &repoUnnamedCall{arg1: arg1, arg2: arg2})
 		},
 	})
 }
@@ -621,10 +792,10 @@ func (c *CachedRepo) EvictUnnamed(ctx context.Context, arg1 int, arg2 string) er
 // EvictBlank evicts what Blank has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRepo) EvictBlank(ctx context.Context, arg1_ int, arg1 string, arg3 bool) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictBlank",
 		Targets: func(targets *cached.Targets) {
-			repoBlank.Evict(targets, repoBlankArgs{arg1_: arg1_, arg1: arg1, arg3: arg3})
+			repoBlank.Evict(targets, &repoBlankCall{arg1_: arg1_, arg1: arg1, arg3: arg3})
 		},
 	})
 }
@@ -632,10 +803,10 @@ func (c *CachedRepo) EvictBlank(ctx context.Context, arg1_ int, arg1 string, arg
 // EvictContextLast evicts what ContextLast has cached for these arguments,
 // after a write that happened elsewhere.
 func (c *CachedRepo) EvictContextLast(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictContextLast",
 		Targets: func(targets *cached.Targets) {
-			repoContextLast.Evict(targets, id)
+			repoContextLast.Evict(targets, &repoContextLastCall{id: id})
 		},
 	})
 }
@@ -643,10 +814,10 @@ func (c *CachedRepo) EvictContextLast(ctx context.Context, id int) error {
 // EvictVariadic evicts what Variadic has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictVariadic(ctx context.Context, format string, values ...any) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictVariadic",
 		Targets: func(targets *cached.Targets) {
-			repoVariadic.Evict(targets, repoVariadicArgs{format: format, values: values})
+			repoVariadic.Evict(targets, &repoVariadicCall{format: format, values: values})
 		},
 	})
 }
@@ -654,10 +825,10 @@ func (c *CachedRepo) EvictVariadic(ctx context.Context, format string, values ..
 // EvictSeveral evicts what Several has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictSeveral(ctx context.Context, filter *Row, ids []int, labels map[string]bool, since time.Time) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictSeveral",
 		Targets: func(targets *cached.Targets) {
-			repoSeveral.Evict(targets, repoSeveralArgs{
+			repoSeveral.Evict(targets, &repoSeveralCall{
 				filter: filter,
 				ids:    ids,
 				labels: labels,
@@ -670,10 +841,10 @@ func (c *CachedRepo) EvictSeveral(ctx context.Context, filter *Row, ids []int, l
 // EvictGeneric evicts what Generic has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictGeneric(ctx context.Context, pair Pair[int, time.Duration]) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictGeneric",
 		Targets: func(targets *cached.Targets) {
-			repoGeneric.Evict(targets, pair)
+			repoGeneric.Evict(targets, &repoGenericCall{pair: pair})
 		},
 	})
 }
@@ -683,10 +854,10 @@ func (c *CachedRepo) EvictGeneric(ctx context.Context, pair Pair[int, time.Durat
 func (c *CachedRepo) EvictAnonymous(ctx context.Context, query struct {
 	Name string `json:"name" db:"n"`
 }) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictAnonymous",
 		Targets: func(targets *cached.Targets) {
-			repoAnonymous.Evict(targets, query)
+			repoAnonymous.Evict(targets, &repoAnonymousCall{query: query})
 		},
 	})
 }
@@ -694,10 +865,10 @@ func (c *CachedRepo) EvictAnonymous(ctx context.Context, query struct {
 // evictUnexported evicts what unexported has cached for these arguments, after
 // a write that happened elsewhere.
 func (c *CachedRepo) evictUnexported(ctx context.Context, id int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.evictUnexported",
 		Targets: func(targets *cached.Targets) {
-			repoUnexported.Evict(targets, id)
+			repoUnexported.Evict(targets, &repoUnexportedCall{id: id})
 		},
 	})
 }
@@ -705,11 +876,11 @@ func (c *CachedRepo) evictUnexported(ctx context.Context, id int) error {
 // EvictValues evicts what Values has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRepo) EvictValues(ctx context.Context, ids IDs) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictValues",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				repoNoContext.Evict(targets, id)
+				repoNoContext.Evict(targets, &repoNoContextCall{id: id})
 			}
 		},
 	})
@@ -718,11 +889,11 @@ func (c *CachedRepo) EvictValues(ctx context.Context, ids IDs) error {
 // EvictPointers evicts what Pointers has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictPointers(ctx context.Context, ids ...int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictPointers",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				repoNoError.Evict(targets, id)
+				repoNoError.Evict(targets, &repoNoErrorCall{id: id})
 			}
 		},
 	})
@@ -731,10 +902,10 @@ func (c *CachedRepo) EvictPointers(ctx context.Context, ids ...int) error {
 // EvictInOrg evicts what InOrg has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedRepo) EvictInOrg(ctx context.Context, id int, org int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictInOrg",
 		Targets: func(targets *cached.Targets) {
-			repoInOrg.Evict(targets, repoInOrgArgs{id: id, org: org})
+			repoInOrg.Evict(targets, &repoInOrgCall{id: id, org: org})
 		},
 	})
 }
@@ -742,11 +913,11 @@ func (c *CachedRepo) EvictInOrg(ctx context.Context, id int, org int) error {
 // EvictManyInOrg evicts what ManyInOrg has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictManyInOrg(ctx context.Context, org int, ids []int) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictManyInOrg",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range ids {
-				repoInOrg.Evict(targets, repoInOrgArgs{id: id, org: org})
+				repoInOrg.Evict(targets, &repoInOrgCall{id: id, org: org})
 			}
 		},
 	})
@@ -755,11 +926,11 @@ func (c *CachedRepo) EvictManyInOrg(ctx context.Context, org int, ids []int) err
 // EvictByNames evicts what ByNames has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedRepo) EvictByNames(ctx context.Context, arg1 []string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictByNames",
 		Targets: func(targets *cached.Targets) {
 			for _, id := range arg1 {
-				repoByNames.Evict(targets, id)
+				repoByNames.Evict(targets, &repoByNamesCall{item: id})
 			}
 		},
 	})
@@ -768,7 +939,7 @@ func (c *CachedRepo) EvictByNames(ctx context.Context, arg1 []string) error {
 // EvictTagRow evicts every entry with this row tag, after a write that happened
 // elsewhere.
 func (c *CachedRepo) EvictTagRow(ctx context.Context, arg1 string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Repo.EvictTagRow",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("row").String(arg1)
@@ -777,104 +948,153 @@ func (c *CachedRepo) EvictTagRow(ctx context.Context, arg1 string) error {
 }
 
 // cachedStore puts a cache in front of an implementation of store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type cachedStore struct {
-	origin_ cached.Origin[store]
+	next  store
+	cache cached.Binding
 }
 
 var _ store = (*cachedStore)(nil)
 
 // newCachedStore returns a wrapper whose origin is next. It does no I/O.
 func newCachedStore(next store, cache *runtime.Cache) *cachedStore {
-	return &cachedStore{origin_: cached.NewOrigin(next, cache)}
+	return &cachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // größe caches its result for 1m.
 func (c *cachedStore) größe(名前 string) (int, error) {
 	ctx := context.Background()
-	return storeGröße.Get(ctx, &c.origin_, 名前)
+	call := storeGrößeCall{名前: 名前}
+	err := storeGröße.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGröße = cached.NewRead(cached.ReadSpec[string, int]{
-	Policy: cached.Policy{
-		Name:        "signatures.store.größe",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0xd44525aaa32d2e87,
-		TTL:         time.Minute,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(_ context.Context, next store, 名前 string) (int, error) {
-		return next.größe(名前)
-	}),
-	Key: func(_ context.Context, key *codec.Key, 名前 string) {
-		key.String(名前)
-	},
-	Encode: encodeInt,
-	Decode: decodeInt,
+var storeGröße = cached.NewRead(&cached.Policy{
+	Name:        "signatures.store.größe",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0xd44525aaa32d2e87,
+	TTL:         time.Minute,
+	Jitter:      0.1,
 })
+
+// storeGrößeCall holds the arguments and results of one call.
+type storeGrößeCall struct {
+	名前  string
+	ret int
+}
+
+func (call *storeGrößeCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(store).größe(call.名前)
+	return err
+}
+
+func (call *storeGrößeCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.名前)
+}
+
+func (call *storeGrößeCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *storeGrößeCall) Decode(d *codec.Decoder) {
+	*call = storeGrößeCall{名前: call.名前}
+	decodeInt(d, &call.ret)
+}
 
 // origin goes straight to the origin.
 func (c *cachedStore) origin() string {
-	return c.origin_.Next.origin()
+	return c.next.origin()
 }
 
 // evictGröße evicts what größe has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *cachedStore) evictGröße(ctx context.Context, 名前 string) error {
-	return c.origin_.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.store.evictGröße",
 		Targets: func(targets *cached.Targets) {
-			storeGröße.Evict(targets, 名前)
+			storeGröße.Evict(targets, &storeGrößeCall{名前: 名前})
 		},
 	})
 }
 
 // CachedÜnïcode puts a cache in front of an implementation of Ünïcode, its
 // origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedÜnïcode struct {
-	origin cached.Origin[Ünïcode]
+	next  Ünïcode
+	cache cached.Binding
 }
 
 var _ Ünïcode = (*CachedÜnïcode)(nil)
 
 // NewCachedÜnïcode returns a wrapper whose origin is next. It does no I/O.
 func NewCachedÜnïcode(next Ünïcode, cache *runtime.Cache) *CachedÜnïcode {
-	return &CachedÜnïcode{origin: cached.NewOrigin(next, cache)}
+	return &CachedÜnïcode{next: next, cache: cached.Bind(next, cache)}
 }
 
 // Été caches its result for 1h30m. Entries are tagged étiquette(clé).
 func (c *CachedÜnïcode) Été(ctx context.Context, clé string) (string, error) {
-	return ünïcodeÉté.Get(ctx, &c.origin, clé)
+	call := ünïcodeÉtéCall{clé: clé}
+	err := ünïcodeÉté.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var ünïcodeÉté = cached.NewRead(cached.ReadSpec[string, string]{
-	Policy: cached.Policy{
-		Name:        "signatures.Ünïcode.Été",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
-		Fingerprint: 0x0d821be502de80d8,
-		TTL:         90 * time.Minute,
-		Jitter:      0.1,
-		TagNames:    []string{"étiquette"},
-	},
-	Load: cached.Loader(func(ctx context.Context, next Ünïcode, clé string) (string, error) {
-		return next.Été(ctx, clé)
-	}),
-	Key: func(_ context.Context, key *codec.Key, clé string) {
-		key.String(clé)
-	},
-	Tags: func(_ context.Context, tags *cached.Tags, clé string) {
-		tags.Add("étiquette").String(clé)
-	},
-	Encode: encodeString,
-	Decode: decodeString,
+var ünïcodeÉté = cached.NewRead(&cached.Policy{
+	Name:        "signatures.Ünïcode.Été",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/signatures",
+	Fingerprint: 0x0d821be502de80d8,
+	TTL:         90 * time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"étiquette"},
 })
+
+// ünïcodeÉtéCall holds the arguments and results of one call.
+type ünïcodeÉtéCall struct {
+	clé string
+	ret string
+}
+
+func (call *ünïcodeÉtéCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Ünïcode).Été(ctx, call.clé)
+	return err
+}
+
+func (call *ünïcodeÉtéCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.clé)
+}
+
+func (call *ünïcodeÉtéCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("étiquette").String(call.clé)
+}
+
+func (call *ünïcodeÉtéCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *ünïcodeÉtéCall) Decode(d *codec.Decoder) {
+	*call = ünïcodeÉtéCall{clé: call.clé}
+	decodeString(d, &call.ret)
+}
 
 // EvictÉté evicts what Été has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedÜnïcode) EvictÉté(ctx context.Context, clé string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Ünïcode.EvictÉté",
 		Targets: func(targets *cached.Targets) {
-			ünïcodeÉté.Evict(targets, clé)
+			ünïcodeÉté.Evict(targets, &ünïcodeÉtéCall{clé: clé})
 		},
 	})
 }
@@ -882,7 +1102,7 @@ func (c *CachedÜnïcode) EvictÉté(ctx context.Context, clé string) error {
 // EvictTagÉtiquette evicts every entry with this étiquette tag, after a write
 // that happened elsewhere.
 func (c *CachedÜnïcode) EvictTagÉtiquette(ctx context.Context, clé string) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "signatures.Ünïcode.EvictTagÉtiquette",
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("étiquette").String(clé)
@@ -920,6 +1140,14 @@ func decodeString(d *codec.Decoder, v *string) {
 	*v = d.String()
 }
 
+func encodeBool(e *codec.Encoder, v *bool) {
+	e.Bool(*v)
+}
+
+func decodeBool(d *codec.Decoder, v *bool) {
+	*v = d.Bool()
+}
+
 func keyAnySlice(k *codec.Key, v []any) {
 	if k.List(len(v), v == nil) {
 		for i := range v {
@@ -949,6 +1177,48 @@ func keyBoolByString(k *codec.Key, v map[string]bool) {
 		k.String(key)
 		k.Bool(elem)
 	}
+}
+
+func encodeRows(e *codec.Encoder, v *Rows) {
+	for i := range codec.WriteSlice(e, *v) {
+		encodeRow(e, &(*v)[i])
+	}
+}
+
+func decodeRows(d *codec.Decoder, v *Rows) {
+	for i := range codec.ReadSlice(d, v, 2) {
+		decodeRow(d, &(*v)[i])
+	}
+}
+
+func encodeInt(e *codec.Encoder, v *int) {
+	e.Int(int64(*v))
+}
+
+func decodeInt(d *codec.Decoder, v *int) {
+	codec.ReadInt(d, v)
+}
+
+func encodeStringPtr(e *codec.Encoder, v **string) {
+	if e.Present(*v != nil) {
+		e.String(**v)
+	}
+}
+
+func decodeStringPtr(d *codec.Decoder, v **string) {
+	if codec.ReadPointer(d, v, 1) {
+		**v = d.String()
+	}
+}
+
+func copyRows(dst, src *Rows) {
+	*dst = *src
+	codec.CloneSlice(dst)
+}
+
+func copyStringPtr(dst, src **string) {
+	*dst = *src
+	codec.ClonePointer(dst)
 }
 
 func keyPairIntDuration(k *codec.Key, v Pair[int, time.Duration]) {
@@ -994,14 +1264,6 @@ func decodeStructSlice(d *codec.Decoder, v *[]struct {
 	for i := range codec.ReadSlice(d, v, 1) {
 		codec.ReadInt(d, &(*v)[i].ID)
 	}
-}
-
-func encodeInt(e *codec.Encoder, v *int) {
-	e.Int(int64(*v))
-}
-
-func decodeInt(d *codec.Decoder, v *int) {
-	codec.ReadInt(d, v)
 }
 
 func keyRow(k *codec.Key, v Row) {

@@ -13,18 +13,26 @@ import (
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
-const _ = cached.Version1
+const _ = cached.Version2
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
+//
+// A read that misses locks the entry's own key with redislock. The lock is
+// granted only while the key is empty, so it is also the double-check, and
+// other callers wait for that one load. The result is stored only if no write
+// has deleted the lock meanwhile. A missing row is stored too, as a null entry
+// with a shorter lifetime. Jitter lengthens each lifetime by a random share, so
+// that entries do not all expire at once.
 type CachedStore struct {
-	origin cached.Origin[Store]
+	next  Store
+	cache cached.Binding
 }
 
 var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{origin: cached.NewOrigin(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
 // UpdateAuthor calls the origin, then evicts GetAuthor(arg.ID).
@@ -32,46 +40,62 @@ func (c *CachedStore) UpdateAuthor(ctx context.Context, arg UpdateAuthorParams) 
 	write := cached.Write{
 		Name: "sqlc.Store.UpdateAuthor",
 		Targets: func(targets *cached.Targets) {
-			storeGetAuthor.Evict(targets, arg.ID)
+			storeGetAuthor.Evict(targets, &storeGetAuthorCall{id: arg.ID})
 		},
 	}
-	return c.origin.Write(ctx, write, func(ctx context.Context) error {
-		return c.origin.Next.UpdateAuthor(ctx, arg)
+	return c.cache.Write(ctx, write, func(ctx context.Context) error {
+		return c.next.UpdateAuthor(ctx, arg)
 	})
 }
 
 // GetAuthor caches its result for 1m, and a missing row for 12s.
 func (c *CachedStore) GetAuthor(ctx context.Context, id int64) (Author, error) {
-	return storeGetAuthor.Get(ctx, &c.origin, id)
+	call := storeGetAuthorCall{id: id}
+	err := storeGetAuthor.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-var storeGetAuthor = cached.NewRead(cached.ReadSpec[int64, Author]{
-	Policy: cached.Policy{
-		Name:        "sqlc.Store.GetAuthor",
-		Package:     "github.com/cachegen/cachegen/testdata/golden/embedding/sqlc",
-		Fingerprint: 0x4e82ff382039bec0,
-		TTL:         time.Minute,
-		NullTTL:     12 * time.Second,
-		Jitter:      0.1,
-	},
-	Load: cached.Loader(func(ctx context.Context, next Store, id int64) (Author, error) {
-		return next.GetAuthor(ctx, id)
-	}),
-	Key: func(_ context.Context, key *codec.Key, id int64) {
-		key.Int(id)
-	},
-	NotFound: []error{sql.ErrNoRows},
-	Encode:   encodeAuthor,
-	Decode:   decodeAuthor,
+var storeGetAuthor = cached.NewRead(&cached.Policy{
+	Name:        "sqlc.Store.GetAuthor",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/embedding/sqlc",
+	Fingerprint: 0x4e82ff382039bec0,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
+
+// storeGetAuthorCall holds the arguments and results of one call.
+type storeGetAuthorCall struct {
+	id  int64
+	ret Author
+}
+
+func (call *storeGetAuthorCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetAuthor(ctx, call.id)
+	return err
+}
+
+func (call *storeGetAuthorCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeGetAuthorCall) Encode(e *codec.Encoder) {
+	encodeAuthor(e, &call.ret)
+}
+
+func (call *storeGetAuthorCall) Decode(d *codec.Decoder) {
+	*call = storeGetAuthorCall{id: call.id}
+	decodeAuthor(d, &call.ret)
+}
 
 // EvictGetAuthor evicts what GetAuthor has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictGetAuthor(ctx context.Context, id int64) error {
-	return c.origin.Evict(ctx, cached.Write{
+	return c.cache.Evict(ctx, cached.Write{
 		Name: "sqlc.Store.EvictGetAuthor",
 		Targets: func(targets *cached.Targets) {
-			storeGetAuthor.Evict(targets, id)
+			storeGetAuthor.Evict(targets, &storeGetAuthorCall{id: id})
 		},
 	})
 }

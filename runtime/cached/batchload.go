@@ -1,0 +1,126 @@
+package cached
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cachegen/cachegen/runtime/internal/engine"
+	"github.com/cachegen/cachegen/runtime/internal/entry"
+)
+
+// batchLoader hides a batch's types from its source.
+type batchLoader interface {
+	load(ctx context.Context, s *source, items []*engine.Item) error
+	// detach returns a loader that may outlive the call.
+	detach() batchLoader
+}
+
+func (b *batchRun[C, K, R]) detach() batchLoader {
+	detached := &batchRun[C, K, R]{Batch: b.Batch, fetch: b.fetch}
+	detached.Like = *any(Clone(asCall(&b.Like))).(*C)
+	return detached
+}
+
+// load matches rows to ids by their keys. A row that nobody asked for, two rows for one id, or a
+// not-found for part of the ids would each make the pieced-together result differ from the origin's.
+func (b *batchRun[C, K, R]) load(ctx context.Context, s *source, items []*engine.Item) error {
+	items = slices.SortedFunc(slices.Values(items), func(a, b *engine.Item) int { return cmp.Compare(a.Index, b.Index) })
+	unanswered := make(map[string]*answer, len(items))
+	for _, item := range items {
+		a := &s.answers[item.Index]
+		*a = answer{call: a.call, kind: entry.Absent, omitted: true, loaded: true}
+		unanswered[item.Key] = a
+	}
+	ids := b.ids
+	if !b.shadow {
+		ids = b.omittedIDs(s, items)
+	}
+
+	irregular, probe := false, b.Like
+	whole, err := b.fetch(ctx, &b.Like, ids, func(id K, row R) {
+		slot, _ := b.Parts(&probe)
+		*slot = id
+		key, _ := s.entryKey(ctx, asCall(&probe))
+		a := unanswered[string(key)]
+		if a == nil {
+			irregular = true
+			return
+		}
+		delete(unanswered, string(key))
+		_, ret := b.Parts(any(a.call).(*C))
+		*ret = row
+		a.omitted = false
+		if !isNil(a.call) {
+			a.kind = entry.Value
+		}
+	})
+	if b.shadow {
+		b.whole, b.wholeErr = whole, err
+	}
+
+	// A database may hold two ids equal that differ here, as "Ann" and "ann" do under most collations,
+	// and return their row once. So the ids that it left out are missing only if it says so again.
+	partial := len(unanswered) > 0 && len(unanswered) < len(items)
+	if err == nil && !irregular && partial && !isNumber[K]() && s.mayBeCollated(ctx, items) {
+		_, err = b.fetch(ctx, &b.Like, b.omittedIDs(s, items), func(K, R) { irregular = true })
+	}
+	if err == nil && irregular || err != nil && s.read.classify(err).matches != 0 {
+		return engine.ErrIrregular
+	}
+	return err
+}
+
+// omittedIDs returns the ids of the items that have no row so far.
+func (b *batchRun[C, K, R]) omittedIDs(s *source, items []*engine.Item) []K {
+	ids := make([]K, 0, len(items))
+	for _, item := range items {
+		if a := &s.answers[item.Index]; a.omitted {
+			id, _ := b.Parts(any(a.call).(*C))
+			ids = append(ids, *id)
+		}
+	}
+	return ids
+}
+
+// mayBeCollated reports whether an id that the origin left out resembles one that it answered.
+func (s *source) mayBeCollated(ctx context.Context, items []*engine.Item) bool {
+	omitted := make(map[string]bool, len(items)) // by skeleton
+	for _, item := range items {
+		a := &s.answers[item.Index]
+		s.entryKey(ctx, a.call)
+		skeleton, ascii := skeletonOf(string(s.scratch.args.Bytes()))
+		if other, seen := omitted[skeleton]; !ascii || seen && other != a.omitted {
+			return true
+		}
+		omitted[skeleton] = a.omitted
+	}
+	return false
+}
+
+// skeletonOf reduces a key's text to its letters and its digits but 0, in lower case: no collation
+// tells apart less. It reports false for other text than ASCII, for which there is no telling.
+func skeletonOf(key string) (skeleton string, ascii bool) {
+	text, err := url.PathUnescape(key)
+	ascii = err == nil
+	return strings.Map(func(r rune) rune {
+		ascii = ascii && r <= unicode.MaxASCII
+		if r == '0' || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text), ascii
+}
+
+// isNumber reports whether K is an integer or an array of bytes, such as a UUID, which no database collates.
+func isNumber[K any]() bool {
+	t := reflect.TypeFor[K]()
+	if t.Kind() == reflect.Array {
+		t = t.Elem()
+	}
+	return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
+)
+
+// outcome is what is known of a write, or of a transaction, once it has ended.
+type outcome int
+
+const (
+	succeeded outcome = iota
+	// refused is an ordinary error, such as a duplicate key.
+	refused
+	// unknown is a write that lost its connection, its context or its goroutine, and may have committed.
+	unknown
+)
+
+func outcomeOf(ctx context.Context, err error) outcome {
+	switch {
+	case err == nil:
+		return succeeded
+	case hasEnded(ctx) || isUncertain(err):
+		return unknown
+	}
+	return refused
+}
+
+// lostAnswers are what drivers say when the database's answer did not arrive. Many give no type to
+// test for, and repositories often keep only an error's text.
+var lostAnswers = []string{
+	"context canceled", "deadline exceeded", "i/o timeout", "unexpected EOF", ": EOF", "broken pipe",
+	"connection reset", "connection was closed", "connection is already closed", "conn closed",
+	"bad connection", "invalid connection", "closed network connection", "terminating connection",
+	"Lost connection", "server has gone away", "code = Unavailable", "code = DeadlineExceeded", "code = Canceled",
+}
+
+// isUncertain reports whether an error leaves open what the database has done.
+func isUncertain(err error) bool {
+	if err == nil {
+		return false
+	}
+	if _, ofNetwork := errors.AsType[net.Error](err); ofNetwork {
+		return true
+	}
+	for _, lost := range []error{context.Canceled, io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn} {
+		if errors.Is(err, lost) {
+			return true
+		}
+	}
+	var sqlErr interface{ SQLState() string }
+	if errors.As(err, &sqlErr) {
+		// The classes of broken connections and of shutdowns, and "statement completion unknown".
+		state := sqlErr.SQLState()
+		return strings.HasPrefix(state, "08") || strings.HasPrefix(state, "57P") || state == "40003"
+	}
+	text := err.Error()
+	return slices.ContainsFunc(lostAnswers, func(lost string) bool { return strings.Contains(text, lost) })
+}

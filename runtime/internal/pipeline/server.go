@@ -1,0 +1,217 @@
+package pipeline
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachegen/cachegen/runtime/internal/clock"
+)
+
+const (
+	// maxSenders is the most round trips in flight to one server. With several, a caller does not
+	// wait out another's.
+	maxSenders = 8
+	// maxStuckSenders bounds the goroutines that go-redis keeps past our timeout, since by default
+	// it does not obey contexts.
+	maxStuckSenders = 32
+)
+
+// Server is the queue and the breaker of one primary, so that a dead one holds up no other.
+type Server struct {
+	pipeline *Pipeline
+	addr     string
+	key      atomic.Pointer[string]
+	breaker
+
+	mu          sync.Mutex
+	queued      []*batch // oldest first, like inFlight
+	inFlight    []*batch
+	idle        []*sender
+	senders     int // not counting the stuck ones
+	stuck       int
+	lastCallers int // in the last batch
+	watching    bool
+	ticks       int64 // of the watchdog
+}
+
+// sender is a goroutine that sends one batch at a time. Callers wait on a channel instead, which
+// is what bounds their wait.
+type sender struct {
+	cancel context.CancelFunc
+	wake   chan struct{}
+}
+
+func (p *Pipeline) newServer(addr, key string) *Server {
+	s := &Server{pipeline: p, addr: addr}
+	s.key.Store(&key)
+	context.AfterFunc(p.workers.Context(), s.dismissIdle)
+	return s
+}
+
+// Key is a key that this server holds and that is never set. It stays the same across a failover.
+func (s *Server) Key() string { return *s.key.Load() }
+
+// queueReads queues those of the reads whose tickets are for this server.
+func (s *Server) queueReads(reads []Read, tickets []ticket, began time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var b *batch
+	if s.Trusted(began) && !s.Down() {
+		b = s.openBatch()
+		if b.mget == nil {
+			expected := len(reads) + min(len(reads)*s.lastCallers, ChunkSize)
+			b.mget = append(make([]any, 0, 1+expected), "mget")
+		}
+	}
+	for i := range reads {
+		switch {
+		case tickets[i].server != s:
+		case b == nil:
+			tickets[i], reads[i].Err = ticket{}, ErrDown
+		default:
+			tickets[i] = ticket{batch: b, index: len(b.mget) - 1}
+			b.mget = append(b.mget, reads[i].Key)
+		}
+	}
+}
+
+// queueCalls queues those of the calls that are for this server.
+func (s *Server) queueCalls(calls []*Call, insist bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var b *batch
+	if insist || !s.Down() {
+		b = s.openBatch()
+	}
+	for _, call := range calls {
+		switch {
+		case call.server != s:
+		case b == nil:
+			call.server, call.err = nil, ErrDown
+		default:
+			call.server, call.batch = nil, b
+			b.calls = append(b.calls, call)
+			b.size += call.size
+		}
+	}
+}
+
+// openBatch returns a queued batch that has room, and sees to it that a sender will take it.
+func (s *Server) openBatch() *batch {
+	if last := len(s.queued) - 1; last >= 0 && !s.queued[last].full() {
+		s.queued[last].callers++
+		return s.queued[last]
+	}
+	b := &batch{created: clock.Now(), deadline: s.ticks + ticksPerTimeout, callers: 1, done: make(chan struct{})}
+	s.queued = append(s.queued, b)
+	s.dispatch()
+	if !s.watching {
+		s.watching = true
+		go s.watch()
+	}
+	return b
+}
+
+// dispatch wakes or starts a sender. If all are busy, the first to finish looks at the queue.
+func (s *Server) dispatch() {
+	if last := len(s.idle) - 1; last >= 0 {
+		s.idle[last].wake <- struct{}{}
+		s.idle = s.idle[:last]
+		return
+	}
+	if s.senders >= maxSenders || s.stuck >= maxStuckSenders {
+		return
+	}
+	s.senders++
+	if !s.pipeline.workers.Go(s.sendBatches) {
+		go s.sendBatches()
+	}
+}
+
+func (s *Server) sendBatches() {
+	// go-redis's client-side cache lags behind writes.
+	ctx, cancel := context.WithCancel(redis.WithoutCache(context.Background()))
+	defer cancel()
+	me := &sender{cancel: cancel, wake: make(chan struct{}, 1)}
+	for {
+		b := s.take(me)
+		if b == nil {
+			return
+		}
+		err := s.send(ctx, b)
+		if !s.stillAwaited(b) {
+			return
+		}
+		s.finish(b, err)
+	}
+}
+
+// take waits for a batch. It returns nil when the sender should end.
+func (s *Server) take(me *sender) *batch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		if len(s.queued) > 0 && (s.lastCallers > 1 || len(s.inFlight) > 0) {
+			// Let the callers that are ready to run join the batch: one write then serves them all.
+			s.mu.Unlock()
+			runtime.Gosched()
+			s.mu.Lock()
+		}
+		if len(s.queued) > 0 {
+			break
+		}
+		if s.ended() {
+			s.senders--
+			return nil
+		}
+		s.idle = append(s.idle, me)
+		s.mu.Unlock()
+		<-me.wake
+		s.mu.Lock()
+	}
+	b := s.queued[0]
+	b.sender = me
+	s.queued = slices.Delete(s.queued, 0, 1)
+	s.inFlight = append(s.inFlight, b)
+	s.lastCallers = b.callers
+	return b
+}
+
+// stillAwaited takes a batch out of flight. It reports false if the watchdog has already failed
+// the batch, and replaced its sender.
+func (s *Server) stillAwaited(b *batch) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.inFlight, b); i >= 0 {
+		s.inFlight = slices.Delete(s.inFlight, i, i+1)
+		return true
+	}
+	s.stuck--
+	if len(s.queued) > 0 {
+		s.dispatch()
+	}
+	return false
+}
+
+func (s *Server) finish(b *batch, err error) {
+	s.record(b, err)
+	b.err = err
+	close(b.done)
+}
+
+// ended reports whether the pipeline is closed or the server has left the cluster.
+func (s *Server) ended() bool { return s.retired.Load() || s.pipeline.workers.Context().Err() != nil }
+
+func (s *Server) dismissIdle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.idle) > 0 {
+		s.dispatch()
+	}
+}
