@@ -57,6 +57,9 @@ func describeEntries(r *model.Read, hasNulls bool) string {
 		text += ", if " + r.Condition
 	}
 	text += "."
+	if r.Tables != nil && r.Tables.Occurrences != nil {
+		text += " It reads " + list(tablesOf(r.Tables)) + "."
+	}
 	if r.Tags != nil {
 		var tags []string
 		for _, tag := range r.Tags {
@@ -83,6 +86,9 @@ func describeWrite(m *model.Method) *jen.Statement {
 	var locks, evicted, refilled []string
 	for _, lock := range m.Write.Locks {
 		locks = append(locks, lock.Source)
+	}
+	if m.Tables != nil && m.Tables.Changes != nil {
+		evicted = append(evicted, "what its changes to "+list(tablesOf(m.Tables))+" reach")
 	}
 	for _, target := range m.Write.Targets {
 		switch {

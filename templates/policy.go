@@ -69,7 +69,7 @@ func namesOf(tags []*model.Call) (names []string) {
 }
 
 func (r *read) tagNames() jen.Code {
-	names := namesOf(r.tagsFrom(false))
+	names := append(namesOf(r.tagsFrom(false)), tableTagNames(r.Tables)...)
 	if names == nil {
 		return nil
 	}
@@ -81,6 +81,7 @@ func (r *read) resultTags() jen.Code {
 	for _, name := range namesOf(r.tagsFrom(true)) {
 		tags = append(tags, jen.Values(jen.Id("Name").Op(":").Lit(name)))
 	}
+	tags = append(tags, tableResultTags(r.Tables)...)
 	if tags == nil {
 		return nil
 	}

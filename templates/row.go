@@ -12,11 +12,7 @@ import (
 	"github.com/cachegen/cachegen/generator/tables"
 )
 
-const tablesPath = runtimePath + "/tables"
-
-func (n *names) tablesFunc(name string) *jen.Statement {
-	return jen.Id(n.qualified(tablesPath, "tables", name))
-}
+func (n *names) tablesFunc(name string) *jen.Statement { return n.optional("tables", name) }
 
 // A row evaluates the values of some columns, inside the loops that they need.
 type row struct {

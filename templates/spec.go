@@ -32,8 +32,8 @@ func (s *spec) methods() []jen.Code {
 	if r.If != nil {
 		s.addWithContext("If", nil, jen.Bool(), jen.Return(jen.Id(s.conjunction(r.If))))
 	}
-	s.tags("Tags", r.tagsFrom(false))
-	s.tags("ResultTags", r.tagsFrom(true))
+	s.tags("Tags", false)
+	s.tags("ResultTags", true)
 	if r.NilIsNull {
 		s.add("IsNil", nil, jen.Bool(), jen.Return(jen.Id(s.ret).Op("==").Nil()))
 	}
@@ -106,14 +106,14 @@ func (s *spec) key() {
 	s.addWithContext("Key", pointerTo(key, s.codec("Key")), nil, s.writeParts(key, s.read.Key)...)
 }
 
-func (s *spec) tags(name string, calls []*model.Call) {
+func (s *spec) tags(name string, fromResult bool) {
 	defer s.block()()
 	tags := s.local("tags")
 	var clauses []clause
-	for _, call := range calls {
+	for _, call := range s.read.tagsFrom(fromResult) {
 		clauses = append(clauses, s.writeTag(call, jen.Id(tags).Dot("Add").Call(jen.Lit(call.Name))))
 	}
-	if body := s.merge(clauses); body != nil {
+	if body := append(s.merge(clauses), s.tableTags(tags, s.read.Tables, fromResult)...); body != nil {
 		s.addWithContext(name, pointerTo(tags, s.cached("Tags")), nil, body...)
 	}
 }

@@ -85,3 +85,18 @@ func ids(names ...string) []jen.Code {
 	}
 	return codes
 }
+
+// filledLines lists string literals, several to a line.
+func filledLines(texts []string) []jen.Code {
+	const width = 60
+	var literals []jen.Code
+	used := 0
+	for _, text := range texts {
+		literal := jen.Lit(text)
+		if used > 0 && used+len(text) > width {
+			literal, used = jen.Line().Add(literal), 0
+		}
+		literals, used = append(literals, literal), used+len(text)+len(`"", `)
+	}
+	return literals
+}

@@ -38,24 +38,54 @@ func (s *scope) tableTags(tags string, t *model.Tables, fromResult bool) []jen.C
 	return statements
 }
 
-// tableTagNames sorts the names of a read's table tags by how the runtime treats them.
-func tableTagNames(t *model.Tables) (fromArgs, fromResult, shown []string) {
+// isResultTag reports whether the runtime learns only from the result if an entry has the tag.
+func isResultTag(t *model.Tables, a tables.Attachment) bool {
+	return a.Family == tables.Absent || isLate(t, a.Values)
+}
+
+// tableTagNames lists the table tags that come from a read's arguments.
+func tableTagNames(t *model.Tables) (names []string) {
 	if t == nil {
-		return nil, nil, nil
+		return nil
 	}
 	for _, a := range t.Read.Attachments {
-		switch {
-		case a.Family == tables.Absent:
-			fromResult = append(fromResult, a.Name) // only null entries have it
-		case !isLate(t, a.Values):
-			fromArgs = append(fromArgs, a.Name)
-		case t.Derived:
-			shown = append(shown, a.Name) // the rules reach its null entries by other tags
-		default:
-			fromResult = append(fromResult, a.Name)
+		if !isResultTag(t, a) && !slices.Contains(names, a.Name) {
+			names = append(names, a.Name)
 		}
 	}
-	return fromArgs, fromResult, shown
+	return names
+}
+
+// tableResultTags lists the others, each as a cached.ResultTag.
+func tableResultTags(t *model.Tables) (tags []jen.Code) {
+	if t == nil {
+		return nil
+	}
+	for _, group := range groupBy(t.Read.Attachments, func(a tables.Attachment) *tables.Tag { return a.Tag }) {
+		if !slices.ContainsFunc(group, func(a tables.Attachment) bool { return isResultTag(t, a) }) {
+			continue
+		}
+		var tag fields
+		tag.set("Name", jen.Lit(group[0].Name))
+		tag.setIf(!group[0].Scoped, "Unscoped", true)
+		// The rules reach the null entries of a derived read by its other tags.
+		tag.setIf(t.Derived && group[0].Family == tables.Shows, "Shown", true)
+		tags = append(tags, jen.Line().Values(tag...))
+	}
+	return tags
+}
+
+// tablesOf lists the tables that a method names, for its comment.
+func tablesOf(t *model.Tables) []string {
+	var names []string
+	for _, o := range t.Occurrences {
+		names = append(names, o.Table)
+	}
+	for _, change := range t.Changes {
+		names = append(names, change.Table)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // A tableWrite writes the part of a Targets function that comes from tables.
@@ -72,7 +102,7 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 	}
 	w := tableWrite{s, t, targets}
 	always, settled := w.evictAll(t.Write.Whole), []jen.Code(nil)
-	var unknownTags []*tables.Tag
+	var unknownTags, failedTags []*tables.Tag
 	key := func(e *tables.Eviction) string { return either(w.waits(e), "after ", "") + loopsKey(t, e.Values) }
 	for _, group := range groupBy(t.Write.Evictions, key) {
 		if w.waits(group[0]) {
@@ -83,6 +113,10 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 		for _, e := range group {
 			if isLate(t, e.Values) || isFillable(t, e.Values) {
 				unknownTags = append(unknownTags, e.Whole...)
+			}
+			// Beside an error, a result that cannot be nil is a zero, and as good as missing.
+			if e.Declared && slices.ContainsFunc(compiled(t, e.Values), isUnguardedResult) {
+				failedTags = append(failedTags, e.Whole...)
 			}
 		}
 	}
@@ -98,8 +132,11 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 			always = append(always, w.addMember(change, drop)...)
 		}
 	}
-	return slices.Concat(always, w.when("Returned", settled), w.when("Unknown", unknown))
+	return slices.Concat(always,
+		w.when("Unknown", unknown), w.when("Failed", w.evictAll(failedTags)), w.when("Returned", settled))
 }
+
+func isUnguardedResult(v *model.ColumnValue) bool { return v != nil && v.Late && v.Guards == nil }
 
 // waits reports whether an eviction's values exist only after the call.
 func (w tableWrite) waits(e *tables.Eviction) bool {
@@ -121,30 +158,16 @@ func (w tableWrite) start(tag *tables.Tag) *jen.Statement {
 func (w tableWrite) evictAll(tags []*tables.Tag) []jen.Code {
 	var statements []jen.Code
 	for _, group := range groupBy(tags, func(tag *tables.Tag) bool { return tag.Scoped }) {
-		var names []string
-		for _, tag := range group {
-			names = append(names, tag.Name)
+		start := []jen.Code{w.start(group[0])}
+		variables, rest := cover(group, w.cascadeLists)
+		for _, variable := range variables {
+			statements = append(statements, w.tablesFunc("EvictAll").Call(start[0], jen.Add(variable).Op("...")))
 		}
-		slices.Sort(names)
-		arguments := append([]jen.Code{w.start(group[0])}, filledLines(slices.Compact(names))...)
-		statements = append(statements, w.tablesFunc("EvictAll").Call(arguments...))
+		if len(rest) > 0 {
+			statements = append(statements, w.tablesFunc("EvictAll").Call(append(start, nameLiterals(rest)...)...))
+		}
 	}
 	return statements
-}
-
-// filledLines lists string literals, several to a line.
-func filledLines(texts []string) []jen.Code {
-	const width = 60
-	var literals []jen.Code
-	used := 0
-	for _, text := range texts {
-		literal := jen.Lit(text)
-		if used > 0 && used+len(text) > width {
-			literal, used = jen.Line().Add(literal), 0
-		}
-		literals, used = append(literals, literal), used+len(text)+len(`"", `)
-	}
-	return literals
 }
 
 // evictByValue writes evictions that need the same loops.
@@ -165,7 +188,9 @@ func (w tableWrite) evictByValue(evictions []*tables.Eviction) []jen.Code {
 // lastResort is the whole tags of the evictions that these stand in for.
 func (w tableWrite) evictIfGiven(r *row, evictions []*tables.Eviction, lastResort []*tables.Tag) []jen.Code {
 	var statements []jen.Code
-	doubtful := func(e *tables.Eviction) []*model.ColumnValue { return either(e.Declared, r.mayBeAbsent(e.Values), nil) }
+	doubtful := func(e *tables.Eviction) []*model.ColumnValue {
+		return either(e.Declared, r.mayBeAbsent(e.Values), nil)
+	}
 	for _, group := range groupBy(evictions, func(e *tables.Eviction) string { return sources(doubtful(e)) }) {
 		var narrow, otherwise []jen.Code
 		whole := slices.Clone(lastResort)
@@ -203,6 +228,7 @@ func (w tableWrite) filterRef(change model.FilterChange) jen.Code {
 	ref.set("Name", jen.Lit(change.Getter.Name))
 	ref.setIf(change.Getter.Package != "", "Package", change.Getter.Package)
 	ref.setIf(change.Getter.Secret, "Secret", true)
+	ref.setIf(!change.Scoped && w.model.Scope != nil, "Unscoped", true)
 	return w.cached("Ref").Values(ref...)
 }
 
@@ -212,7 +238,7 @@ func (w tableWrite) addMember(change model.FilterChange, drop jen.Code) []jen.Co
 	r := w.newRow(w.Tables)
 	r.loops = member.Loops
 	add := func() []jen.Code {
-		key := jen.Id(w.qualified(runtimePath+"/bloom", "bloom", "Member")).Call(jen.Id(w.targets), w.filterRef(change))
+		key := w.optional("bloom", "Member").Call(jen.Id(w.targets), w.filterRef(change))
 		return w.guarded(member.Guards, []jen.Code{w.codecs.WriteKey(key, w.expr(member.Expr), member.Key)}, drop)
 	}
 	return r.evaluate(add, either(w.Derived, nil, func() []jen.Code { return []jen.Code{drop} }))

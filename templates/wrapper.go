@@ -16,6 +16,7 @@ type wrapper struct {
 	// The fields of the wrapper's struct.
 	nextField, bindingField string
 	reads                   map[*model.Method]*read
+	cascadeLists            []*cascadeList
 }
 
 func (u *unit) newWrapper(m *model.Wrapper) *wrapper {
@@ -38,7 +39,7 @@ func (u *unit) newWrapper(m *model.Wrapper) *wrapper {
 func (w *wrapper) iface() *jen.Statement { return jen.Id(w.model.Interface.Name()) }
 
 func (w *wrapper) declarations() []jen.Code {
-	all := w.structAndConstructor()
+	all := append(w.structAndConstructor(), w.declareCascadeLists()...)
 	for _, m := range w.model.Methods {
 		switch {
 		case m.Batch != nil:

@@ -25,7 +25,7 @@ func (w *wrapper) writeMethod(m *model.Method) jen.Code {
 	write, err := s.local("write"), s.local("err")
 	spec := s.writeSpec(m.Name)
 	spec.set("Locks", s.locks(m.Write.Locks))
-	spec.set("Targets", s.targets(m.Write.Targets))
+	spec.set("Targets", s.targets(m.Write.Targets, m.Tables))
 	spec.setIf(m.Write.Tx != nil, "Tx", true)
 	body = append(body, jen.Id(write).Op(":=").Add(spec.literal(w.cached("Write"))))
 
@@ -96,10 +96,7 @@ func (m *method) locks(locks []*model.Lock) jen.Code {
 }
 
 // targets writes the Targets function, or nothing.
-func (m *method) targets(targets []*model.Target) jen.Code {
-	if targets == nil {
-		return nil
-	}
+func (m *method) targets(targets []*model.Target, tables *model.Tables) jen.Code {
 	param := m.local("targets")
 	during := func(pass string) []model.Code {
 		return []model.Code{{{Kind: model.Text, Text: param + "." + pass + "()"}}}
@@ -120,7 +117,11 @@ func (m *method) targets(targets []*model.Target) jen.Code {
 			clauses = append(clauses, clause{during("Unknown"), []jen.Code{m.unknownTarget(param, target)}})
 		}
 	}
-	return m.targetsFunc(param, m.merge(append(clauses, afterCall...))...)
+	body := slices.Concat(m.merge(clauses), m.tableTargets(param, tables), m.merge(afterCall))
+	if body == nil {
+		return nil // nothing reads its tables
+	}
+	return m.targetsFunc(param, body...)
 }
 
 // learnsFromOrigin reports whether a target uses the result, or an argument that the origin may

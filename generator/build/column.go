@@ -29,6 +29,7 @@ func (m *method) newColumnValue(source *model.Expr, column string) (*model.Colum
 			switch t.Kind {
 			case model.Element:
 				value.Loops = append(value.Loops, t.Index)
+				value.Fillable = value.Fillable || !isPlainElement
 				pending = append(pending, m.Tables.Loops[t.Index].Over.Code)
 			case model.Result:
 				value.Late = true

@@ -3,6 +3,7 @@ package build
 import (
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"github.com/cachegen/cachegen/generator/directive"
@@ -116,8 +117,21 @@ func (m *method) addChange(op tables.Op, row directive.Row) {
 	} else {
 		change.Old, _ = m.declaredValues(table, row.Columns, model.TableWritten)
 		change.New, change.Set = m.declaredValues(table, row.Set, model.TableWritten)
+		m.keepOldValuesEarly(change)
 	}
 	m.Tables.Changes = append(m.Tables.Changes, change)
+}
+
+// keepOldValuesEarly leaves out the values from ret if the origin may overwrite an
+// old value, as Move(b, to) may set b.Shelf. That one is good only before the call.
+func (m *method) keepOldValuesEarly(change tables.Change) {
+	mayBeOverwritten := func(column string) bool {
+		value := m.Tables.Values[change.Old[column].Expr]
+		return value != nil && value.Fillable && !value.Late
+	}
+	if slices.ContainsFunc(change.Set, mayBeOverwritten) {
+		maps.DeleteFunc(change.Old, func(_ string, v tables.Value) bool { return m.Tables.Values[v.Expr].Late })
+	}
 }
 
 // declaredValues compiles column=value,... It also returns all the columns, since

@@ -63,3 +63,10 @@ func (c *Calls) Expect(t *testing.T, want ...string) {
 	}
 	c.calls = nil
 }
+
+// Forget drops the calls so far.
+func (c *Calls) Forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.calls = nil
+}
