@@ -32,16 +32,19 @@ type Book struct {
 //
 //cache:wrap notfound=gorm.ErrRecordNotFound
 type Authors interface {
-	//cache:get tags=author(id)
+	//cache:get reads=authors(id=id),books(author_id=id)
 	ByID(ctx context.Context, id uint) (*Author, error)
 
-	//cache:get tags=author(ret.ID)
+	//cache:get reads=authors(email=email,id=ret.ID),books(author_id=ret.ID)
 	ByEmail(ctx context.Context, email string) (*Author, error)
 
-	//cache:evict author(a.ID)
+	// Save is an upsert. gorm also inserts the author's new books; none of them may be another author's.
+	//
+	//cache:insert authors(id=a.ID,email=a.Email) books(author_id=a.ID)
+	//cache:update authors(id=a.ID) set(email=a.Email)
 	Save(ctx context.Context, a *Author) error
 
-	//cache:evict author(id)
+	//cache:delete authors(id=id)
 	Delete(ctx context.Context, id uint) error
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/tables"
 	"gorm.io/gorm"
 )
 
@@ -37,8 +38,8 @@ func NewCachedAuthors(next Authors, cache *runtime.Cache) *CachedAuthors {
 	return &CachedAuthors{next: next, cache: cached.Bind(next, cache)}
 }
 
-// ByID caches its result for 1m, and a missing row for 12s. Entries are tagged
-// author(id).
+// ByID caches its result for 1m, and a missing row for 12s. It reads authors
+// and books.
 func (c *CachedAuthors) ByID(ctx context.Context, id uint) (*Author, error) {
 	call := authorsByIDCall{id: id}
 	err := authorsByID.Get(ctx, &c.cache, &call)
@@ -48,12 +49,13 @@ func (c *CachedAuthors) ByID(ctx context.Context, id uint) (*Author, error) {
 var authorsByID = cached.NewRead(&cached.Policy{
 	Name:        "gormrepo.Authors.ByID",
 	Package:     "github.com/cachegen/cachegen/compat/gormrepo",
-	Fingerprint: 0x74715ce903b5ca67,
+	Fingerprint: 0x0d765afa22693fa2,
 	TTL:         time.Minute,
 	NullTTL:     12 * time.Second,
 	Jitter:      0.1,
-	TagNames:    []string{"author"},
-	NotFound:    func() []error { return []error{gorm.ErrRecordNotFound} },
+	TagNames: []string{"authors.all", "authors.where.id", "books.all",
+		"books.where.author_id"},
+	NotFound: func() []error { return []error{gorm.ErrRecordNotFound} },
 })
 
 // authorsByIDCall holds the arguments and results of one call.
@@ -72,7 +74,10 @@ func (call *authorsByIDCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *authorsByIDCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("author").Uint(uint64(call.id))
+	tags.AddUnscoped("authors.all")
+	tables.Write(tags.AddUnscoped("authors.where.id"), tables.Int(call.id))
+	tags.AddUnscoped("books.all")
+	tables.Write(tags.AddUnscoped("books.where.author_id"), tables.Int(call.id))
 }
 
 func (call *authorsByIDCall) IsNil() bool {
@@ -88,8 +93,8 @@ func (call *authorsByIDCall) Decode(d *codec.Decoder) {
 	decodeAuthorPtr(d, &call.ret)
 }
 
-// ByEmail caches its result for 1m, and a missing row for 12s. Entries are
-// tagged author(ret.ID).
+// ByEmail caches its result for 1m, and a missing row for 12s. It reads authors
+// and books.
 func (c *CachedAuthors) ByEmail(ctx context.Context, email string) (*Author, error) {
 	call := authorsByEmailCall{email: email}
 	err := authorsByEmail.Get(ctx, &c.cache, &call)
@@ -99,12 +104,15 @@ func (c *CachedAuthors) ByEmail(ctx context.Context, email string) (*Author, err
 var authorsByEmail = cached.NewRead(&cached.Policy{
 	Name:        "gormrepo.Authors.ByEmail",
 	Package:     "github.com/cachegen/cachegen/compat/gormrepo",
-	Fingerprint: 0x804d66964be010ee,
+	Fingerprint: 0xb032c86dd5235997,
 	TTL:         time.Minute,
 	NullTTL:     12 * time.Second,
 	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "author"}},
-	NotFound:    func() []error { return []error{gorm.ErrRecordNotFound} },
+	TagNames:    []string{"authors.all", "authors.where.email", "books.all"},
+	ResultTags: []cached.ResultTag{
+		{Name: "authors.shows.id", Unscoped: true},
+		{Name: "books.shows.author_id", Unscoped: true}},
+	NotFound: func() []error { return []error{gorm.ErrRecordNotFound} },
 })
 
 // authorsByEmailCall holds the arguments and results of one call.
@@ -122,10 +130,19 @@ func (call *authorsByEmailCall) Key(_ context.Context, key *codec.Key) {
 	key.String(call.email)
 }
 
+func (call *authorsByEmailCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.AddUnscoped("authors.all")
+	tables.Write(tags.AddUnscoped("authors.where.email"), tables.Text(call.email))
+	tags.AddUnscoped("books.all")
+}
+
 func (call *authorsByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	var authorID tables.Value
 	if call.ret != nil {
-		tags.Add("author").Uint(uint64(call.ret.ID))
+		authorID = tables.Int(call.ret.ID)
 	}
+	tables.Write(tags.AddUnscoped("authors.shows.id"), authorID)
+	tables.Write(tags.AddUnscoped("books.shows.author_id"), authorID)
 }
 
 func (call *authorsByEmailCall) IsNil() bool {
@@ -141,16 +158,42 @@ func (call *authorsByEmailCall) Decode(d *codec.Decoder) {
 	decodeAuthorPtr(d, &call.ret)
 }
 
-// Save calls the origin, then evicts author(a.ID).
+// Save calls the origin, then evicts what its changes to authors and books
+// reach.
 func (c *CachedAuthors) Save(ctx context.Context, a *Author) error {
 	write := cached.Write{
 		Name: "gormrepo.Authors.Save",
 		Targets: func(targets *cached.Targets) {
+			var id, email tables.Value
 			if a != nil {
-				targets.Tag("author").Uint(uint64(a.ID))
+				id = tables.Int(a.ID)
+				email = tables.Text(a.Email)
+			}
+			if tables.Given(id) {
+				tables.Evict(targets.UnscopedTag, "authors.where.id", id)
+				tables.Evict(targets.UnscopedTag, "authors.shows.id", id)
+			} else {
+				tables.EvictAll(targets.UnscopedTag, "authors.all")
+			}
+			if tables.Given(email) {
+				tables.Evict(targets.UnscopedTag, "authors.where.email", email)
+			} else {
+				tables.EvictAll(targets.UnscopedTag, "authors.all")
 			}
 			if targets.Unknown() {
-				targets.UnknownTag("author")
+				tables.EvictAll(targets.UnscopedTag, "authors.all", "books.all")
+			}
+			if targets.Returned() {
+				var id2 tables.Value
+				if a != nil {
+					id2 = tables.Int(a.ID)
+				}
+				if tables.Given(id2) {
+					tables.Evict(targets.UnscopedTag, "books.where.author_id", id2)
+					tables.Evict(targets.UnscopedTag, "books.shows.author_id", id2)
+				} else {
+					tables.EvictAll(targets.UnscopedTag, "books.all")
+				}
 			}
 		},
 	}
@@ -159,12 +202,13 @@ func (c *CachedAuthors) Save(ctx context.Context, a *Author) error {
 	})
 }
 
-// Delete calls the origin, then evicts author(id).
+// Delete calls the origin, then evicts what its changes to authors reach.
 func (c *CachedAuthors) Delete(ctx context.Context, id uint) error {
 	write := cached.Write{
 		Name: "gormrepo.Authors.Delete",
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("author").Uint(uint64(id))
+			tables.Evict(targets.UnscopedTag, "authors.where.id", tables.Int(id))
+			tables.Evict(targets.UnscopedTag, "authors.shows.id", tables.Int(id))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -190,17 +234,6 @@ func (c *CachedAuthors) EvictByEmail(ctx context.Context, email string) error {
 		Name: "gormrepo.Authors.EvictByEmail",
 		Targets: func(targets *cached.Targets) {
 			authorsByEmail.Evict(targets, &authorsByEmailCall{email: email})
-		},
-	})
-}
-
-// EvictTagAuthor evicts every entry with this author tag, after a write that
-// happened elsewhere.
-func (c *CachedAuthors) EvictTagAuthor(ctx context.Context, id uint) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "gormrepo.Authors.EvictTagAuthor",
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("author").Uint(uint64(id))
 		},
 	})
 }

@@ -5,118 +5,126 @@ import "context"
 
 //go:generate go tool cachegen
 
+// The schema supplies the names of tables and columns, and the cascades from projects to issues and comments.
+// db= keeps these tables apart from those of the other examples in this module.
+//
+//cache:schema schema.sql db=tracker
+//cache:table users scoped db=tracker
+//cache:table sessions scoped db=tracker
+//cache:table projects scoped db=tracker
+//cache:table members scoped db=tracker
+//cache:table issues scoped db=tracker
+//cache:table comments scoped db=tracker
+
 // Store is the tracker's repository. Every call needs a context from WithTenant.
 //
-// Its tags:
+// Each method says which rows it reads or changes, and cachegen works out what each write evicts.
 //
-//   - user, project and issue are on every entry that shows that row.
-//   - backlog is on whatever lists or counts a project's issues.
-//
-//cache:wrap ttl=10m notfound=sql.ErrNoRows scope=tenantOf
+//cache:wrap ttl=10m notfound=sql.ErrNoRows scope=tenantOf db=tracker
 type Store interface {
-	//cache:get tags=user(id)
+	//cache:get reads=users(id=id)
 	User(ctx context.Context, id int64) (*User, error)
 
-	//cache:get tags=user(ret.ID)
+	//cache:get reads=users(email=email,id=ret.ID)
 	UserByEmail(ctx context.Context, email string) (*User, error)
 
 	//cache:batch ids of=User by=ID
 	Users(ctx context.Context, ids []int64) ([]*User, error)
 
-	//cache:evict user(u.ID)
+	//cache:insert users(id=u.ID,email=u.Email)
 	CreateUser(ctx context.Context, u *User) error
 
-	//cache:evict user(u.ID)
+	//cache:update users(id=u.ID) set(email=u.Email)
 	UpdateUser(ctx context.Context, u *User) error
 
-	//cache:get secret tags=user(ret.ID)
+	//cache:get secret reads=sessions(token=token),users(id=ret.ID)
 	Session(ctx context.Context, token string) (*User, error)
 
-	//cache:evict Session(token)
+	//cache:insert sessions(token=token)
 	SignIn(ctx context.Context, token string, userID int64) error
 
-	//cache:evict Session(token)
+	//cache:delete sessions(token=token)
 	SignOut(ctx context.Context, token string) error
 
-	//cache:get tags=project(id) local=10s
+	//cache:get reads=projects(id=id) local=10s
 	Project(ctx context.Context, id int64) (*Project, error)
 
-	//cache:get
+	//cache:get reads=projects
 	Projects(ctx context.Context) ([]Project, error)
 
-	//cache:evict project(p.ID) Projects()
+	//cache:insert projects(id=p.ID)
 	CreateProject(ctx context.Context, p *Project) error
 
-	//cache:evict project(id) Projects()
+	//cache:update projects(id=id)
 	RenameProject(ctx context.Context, id int64, name string) error
 
-	// DeleteProject also deletes issues whose ids it never learns, so it evicts all entries of the reads that have no project tag.
+	// DeleteProject also deletes the project's members, issues and comments, by the schema's foreign keys.
 	//
-	//cache:evict project(id) backlog(id) Projects() Members(id) Issue AssignedTo Search Comments
+	//cache:delete projects(id=id)
 	DeleteProject(ctx context.Context, id int64) error
 
-	//cache:get tags=user(each(ret).ID)
+	//cache:get reads=members(project_id=projectID),users(id=each(ret).ID)
 	Members(ctx context.Context, projectID int64) ([]User, error)
 
-	//cache:get tags=project(each(ret).ID)
+	//cache:get reads=members(user_id=userID),projects(id=each(ret).ID)
 	ProjectsOf(ctx context.Context, userID int64) ([]Project, error)
 
-	//cache:evict Members(projectID) ProjectsOf(userID)
+	//cache:insert members(project_id=projectID,user_id=userID)
 	AddMember(ctx context.Context, projectID, userID int64) error
 
-	//cache:evict Members(projectID) ProjectsOf(userID)
+	//cache:delete members(project_id=projectID,user_id=userID)
 	RemoveMember(ctx context.Context, projectID, userID int64) error
 
-	//cache:get tags=issue(id)
+	//cache:get reads=issues(id=id)
 	Issue(ctx context.Context, id int64) (*Issue, error)
 
 	//cache:batch ids of=Issue
 	Issues(ctx context.Context, ids ...int64) (map[int64]*Issue, error)
 
-	//cache:get tags=issue(id),project(ret.ProjectID),user(ret.AssigneeID)
+	//cache:get reads=issues(id=id,project_id=ret.ProjectID),projects(id=ret.ProjectID),users(id=ret.AssigneeID)
 	IssueView(ctx context.Context, id int64) (*IssueView, error)
 
-	//cache:get tags=backlog(filter.ProjectID) if=(filter.Offset < 100)
+	//cache:get reads=issues(project_id=filter.ProjectID) if=(filter.Offset < 100)
 	ListIssues(ctx context.Context, filter Filter) (page []Issue, total int, err error)
 
-	//cache:get tags=backlog(projectID) stale=1m
+	//cache:get reads=issues(project_id=projectID) stale=1m
 	CountByStatus(ctx context.Context, projectID int64) (map[Status]int, error)
 
-	//cache:get tags=issue(each(ret).ID)
+	//cache:get reads=issues(assignee_id=userID)
 	AssignedTo(ctx context.Context, userID int64) ([]Issue, error)
 
-	//cache:get tags=issue(each(ret).ID) ttl=30s
+	//cache:get reads=issues ttl=30s
 	Search(ctx context.Context, text string) ([]Issue, error)
 
+	//cache:insert issues(id=i.ID,project_id=i.ProjectID,assignee_id=i.AssigneeID)
 	//cache:put Issue(i.ID)
-	//cache:evict issue(i.ID) backlog(i.ProjectID) Search
 	CreateIssue(ctx context.Context, i *Issue) error
 
-	//cache:evict issue(id) backlog(ret.ProjectID) Search
+	//cache:update issues(id=id,project_id=ret.ProjectID,assignee_id=ret.AssigneeID)
 	Retitle(ctx context.Context, id int64, title string) (*Issue, error)
 
+	//cache:update issues(id=id,project_id=ret.ProjectID,assignee_id=ret.AssigneeID)
 	//cache:put Issue(id)
-	//cache:evict issue(id) backlog(ret.ProjectID)
 	SetStatus(ctx context.Context, id int64, status Status) (*Issue, error)
 
-	// Assign takes nil for nobody. The former assignee's list has the issue's tag.
+	// Assign takes nil for nobody. It does not learn the former assignee, so all of AssignedTo is evicted.
 	//
-	//cache:evict issue(id) backlog(ret.ProjectID) AssignedTo(*userID)
+	//cache:update issues(id=id,project_id=ret.ProjectID)
 	Assign(ctx context.Context, id int64, userID *int64) (*Issue, error)
 
-	//cache:evict issue(id) backlog(ret) backlog(to)
+	//cache:update issues(id=id,project_id=from) set(project_id=to)
 	MoveIssue(ctx context.Context, id, to int64) (from int64, err error)
 
-	//cache:evict issue(id) backlog(ret.ProjectID) Comments(id)
+	//cache:delete issues(id=id,project_id=ret.ProjectID,assignee_id=ret.AssigneeID)
 	DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 
-	//cache:get tags=user(each(ret).AuthorID)
+	//cache:get reads=comments(issue_id=issueID),users(id=each(ret).AuthorID)
 	Comments(ctx context.Context, issueID int64) ([]Comment, error)
 
-	//cache:evict Comments(c.IssueID)
+	//cache:insert comments(issue_id=c.IssueID)
 	AddComment(ctx context.Context, c *Comment) error
 
-	//cache:evict Comments(ret)
+	//cache:delete comments(issue_id=issueID)
 	DeleteComment(ctx context.Context, id int64) (issueID int64, err error)
 
 	// Atomically runs body in a transaction, on a Store that is bound to it.

@@ -11,6 +11,7 @@ import (
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
+	"github.com/cachegen/cachegen/runtime/tables"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
@@ -36,8 +37,7 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
-// User caches its result for 10m, and a missing row for 1m. Entries are tagged
-// user(id).
+// User caches its result for 10m, and a missing row for 1m. It reads users.
 func (c *CachedStore) User(ctx context.Context, id int64) (*User, error) {
 	call := storeUserCall{id: id}
 	err := storeUser.Get(ctx, &c.cache, &call)
@@ -47,11 +47,11 @@ func (c *CachedStore) User(ctx context.Context, id int64) (*User, error) {
 var storeUser = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.User",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0xcb0a9d409b7b51e6,
+	Fingerprint: 0x72ddd11251a938a3,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	TagNames:    []string{"user"},
+	TagNames:    []string{"tracker.users.all", "tracker.users.where.id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -72,7 +72,8 @@ func (call *storeUserCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *storeUserCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("user").Int(call.id)
+	tags.Add("tracker.users.all")
+	tables.Write(tags.Add("tracker.users.where.id"), tables.Int(call.id))
 }
 
 func (call *storeUserCall) IsNil() bool {
@@ -88,8 +89,8 @@ func (call *storeUserCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
-// UserByEmail caches its result for 10m, and a missing row for 1m. Entries are
-// tagged user(ret.ID).
+// UserByEmail caches its result for 10m, and a missing row for 1m. It reads
+// users.
 func (c *CachedStore) UserByEmail(ctx context.Context, email string) (*User, error) {
 	call := storeUserByEmailCall{email: email}
 	err := storeUserByEmail.Get(ctx, &c.cache, &call)
@@ -99,13 +100,15 @@ func (c *CachedStore) UserByEmail(ctx context.Context, email string) (*User, err
 var storeUserByEmail = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.UserByEmail",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x14a75f2b761b1f22,
+	Fingerprint: 0x26794f89b6d3df8c,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "user"}},
-	Scope:       tenantOf,
-	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+	TagNames:    []string{"tracker.users.all", "tracker.users.where.email"},
+	ResultTags: []cached.ResultTag{
+		{Name: "tracker.users.shows.id-2"}},
+	Scope:    tenantOf,
+	NotFound: func() []error { return []error{sql.ErrNoRows} },
 })
 
 // storeUserByEmailCall holds the arguments and results of one call.
@@ -123,10 +126,17 @@ func (call *storeUserByEmailCall) Key(_ context.Context, key *codec.Key) {
 	key.String(call.email)
 }
 
+func (call *storeUserByEmailCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("tracker.users.all")
+	tables.Write(tags.Add("tracker.users.where.email"), tables.Text(call.email))
+}
+
 func (call *storeUserByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	var id tables.Value
 	if call.ret != nil {
-		tags.Add("user").Int(call.ret.ID)
+		id = tables.Int(call.ret.ID)
 	}
+	tables.Write(tags.Add("tracker.users.shows.id-2"), id)
 }
 
 func (call *storeUserByEmailCall) IsNil() bool {
@@ -157,17 +167,32 @@ func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
 	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
-// CreateUser calls the origin, then evicts user(u.ID).
+// CreateUser calls the origin, then evicts what its changes to users reach.
 func (c *CachedStore) CreateUser(ctx context.Context, u *User) error {
 	write := cached.Write{
 		Name:  "tracker.Store.CreateUser",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			if u != nil {
-				targets.Tag("user").Int(u.ID)
-			}
 			if targets.Unknown() {
-				targets.UnknownTag("user")
+				tables.EvictAll(targets.Tag, "tracker.users.all")
+			}
+			if targets.Returned() {
+				var id, email tables.Value
+				if u != nil {
+					id = tables.Int(u.ID)
+					email = tables.Text(u.Email)
+				}
+				if tables.Given(id) {
+					tables.Evict(targets.Tag, "tracker.users.where.id", id)
+					tables.Evict(targets.Tag, "tracker.users.shows.id", id)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.users.all")
+				}
+				if tables.Given(email) {
+					tables.Evict(targets.Tag, "tracker.users.where.email", email)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.users.all")
+				}
 			}
 		},
 	}
@@ -176,17 +201,31 @@ func (c *CachedStore) CreateUser(ctx context.Context, u *User) error {
 	})
 }
 
-// UpdateUser calls the origin, then evicts user(u.ID).
+// UpdateUser calls the origin, then evicts what its changes to users reach.
 func (c *CachedStore) UpdateUser(ctx context.Context, u *User) error {
 	write := cached.Write{
 		Name:  "tracker.Store.UpdateUser",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
+			var id, email tables.Value
 			if u != nil {
-				targets.Tag("user").Int(u.ID)
+				id = tables.Int(u.ID)
+				email = tables.Text(u.Email)
+			}
+			if tables.Given(id) {
+				tables.Evict(targets.Tag, "tracker.users.where.id", id)
+				tables.Evict(targets.Tag, "tracker.users.shows.id-2", id)
+				tables.Evict(targets.Tag, "tracker.users.shows.id", id)
+			} else {
+				tables.EvictAll(targets.Tag, "tracker.users.all")
+			}
+			if tables.Given(email) {
+				tables.Evict(targets.Tag, "tracker.users.where.email", email)
+			} else {
+				tables.EvictAll(targets.Tag, "tracker.users.all")
 			}
 			if targets.Unknown() {
-				targets.UnknownTag("user")
+				tables.EvictAll(targets.Tag, "tracker.users.all")
 			}
 		},
 	}
@@ -195,8 +234,8 @@ func (c *CachedStore) UpdateUser(ctx context.Context, u *User) error {
 	})
 }
 
-// Session caches its result for 10m, and a missing row for 1m. Entries are
-// tagged user(ret.ID).
+// Session caches its result for 10m, and a missing row for 1m. It reads
+// sessions and users.
 func (c *CachedStore) Session(ctx context.Context, token string) (*User, error) {
 	call := storeSessionCall{token: token}
 	err := storeSession.Get(ctx, &c.cache, &call)
@@ -206,14 +245,16 @@ func (c *CachedStore) Session(ctx context.Context, token string) (*User, error) 
 var storeSession = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Session",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x14a75f2b761b1f22,
+	Fingerprint: 0x759e53078287630e,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
 	Secret:      true,
-	ResultTags:  []cached.ResultTag{{Name: "user"}},
-	Scope:       tenantOf,
-	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+	TagNames:    []string{"tracker.sessions.where.token", "tracker.users.all"},
+	ResultTags: []cached.ResultTag{
+		{Name: "tracker.users.shows.id"}},
+	Scope:    tenantOf,
+	NotFound: func() []error { return []error{sql.ErrNoRows} },
 })
 
 // storeSessionCall holds the arguments and results of one call.
@@ -231,10 +272,17 @@ func (call *storeSessionCall) Key(_ context.Context, key *codec.Key) {
 	key.String(call.token)
 }
 
+func (call *storeSessionCall) Tags(_ context.Context, tags *cached.Tags) {
+	tables.Write(tags.Add("tracker.sessions.where.token"), tables.Text(call.token))
+	tags.Add("tracker.users.all")
+}
+
 func (call *storeSessionCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	var id tables.Value
 	if call.ret != nil {
-		tags.Add("user").Int(call.ret.ID)
+		id = tables.Int(call.ret.ID)
 	}
+	tables.Write(tags.Add("tracker.users.shows.id"), id)
 }
 
 func (call *storeSessionCall) IsNil() bool {
@@ -250,13 +298,13 @@ func (call *storeSessionCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
-// SignIn calls the origin, then evicts Session(token).
+// SignIn calls the origin, then evicts what its changes to sessions reach.
 func (c *CachedStore) SignIn(ctx context.Context, token string, userID int64) error {
 	write := cached.Write{
 		Name:  "tracker.Store.SignIn",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeSession.Evict(targets, &storeSessionCall{token: token})
+			tables.Evict(targets.Tag, "tracker.sessions.where.token", tables.Text(token))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -264,13 +312,13 @@ func (c *CachedStore) SignIn(ctx context.Context, token string, userID int64) er
 	})
 }
 
-// SignOut calls the origin, then evicts Session(token).
+// SignOut calls the origin, then evicts what its changes to sessions reach.
 func (c *CachedStore) SignOut(ctx context.Context, token string) error {
 	write := cached.Write{
 		Name:  "tracker.Store.SignOut",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeSession.Evict(targets, &storeSessionCall{token: token})
+			tables.Evict(targets.Tag, "tracker.sessions.where.token", tables.Text(token))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -278,8 +326,8 @@ func (c *CachedStore) SignOut(ctx context.Context, token string) error {
 	})
 }
 
-// Project caches its result for 10m, and a missing row for 1m. Entries are
-// tagged project(id). This process keeps a copy for 10s.
+// Project caches its result for 10m, and a missing row for 1m. It reads
+// projects. This process keeps a copy for 10s.
 func (c *CachedStore) Project(ctx context.Context, id int64) (*Project, error) {
 	call := storeProjectCall{id: id}
 	err := storeProject.Get(ctx, &c.cache, &call)
@@ -289,12 +337,12 @@ func (c *CachedStore) Project(ctx context.Context, id int64) (*Project, error) {
 var storeProject = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Project",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x90b1ad010c9eff96,
+	Fingerprint: 0x075e614629636514,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
 	Local:       local.For(10 * time.Second),
-	TagNames:    []string{"project"},
+	TagNames:    []string{"tracker.projects.all", "tracker.projects.where.id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -315,7 +363,8 @@ func (call *storeProjectCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *storeProjectCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("project").Int(call.id)
+	tags.Add("tracker.projects.all")
+	tables.Write(tags.Add("tracker.projects.where.id"), tables.Int(call.id))
 }
 
 func (call *storeProjectCall) IsNil() bool {
@@ -336,7 +385,7 @@ func (call *storeProjectCall) CopyResults(from cached.Call) {
 	copyProjectPtr(&call.ret, &kept.ret)
 }
 
-// Projects caches its result for 10m.
+// Projects caches its result for 10m. It reads projects.
 func (c *CachedStore) Projects(ctx context.Context) ([]Project, error) {
 	call := storeProjectsCall{}
 	err := storeProjects.Get(ctx, &c.cache, &call)
@@ -346,10 +395,11 @@ func (c *CachedStore) Projects(ctx context.Context) ([]Project, error) {
 var storeProjects = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Projects",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x5d3deec344beaa8d,
+	Fingerprint: 0x230ac99b0e7fb22c,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
+	TagNames:    []string{"tracker.projects.all-2"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -366,6 +416,10 @@ func (call *storeProjectsCall) Load(ctx context.Context, next any) (err error) {
 
 func (call *storeProjectsCall) Key(_ context.Context, _ *codec.Key) {}
 
+func (call *storeProjectsCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("tracker.projects.all-2")
+}
+
 func (call *storeProjectsCall) Encode(e *codec.Encoder) {
 	encodeProjectSlice(e, &call.ret)
 }
@@ -375,19 +429,30 @@ func (call *storeProjectsCall) Decode(d *codec.Decoder) {
 	decodeProjectSlice(d, &call.ret)
 }
 
-// CreateProject calls the origin, then evicts project(p.ID) and Projects().
+// CreateProject calls the origin, then evicts what its changes to projects
+// reach.
 func (c *CachedStore) CreateProject(ctx context.Context, p *Project) error {
 	write := cached.Write{
 		Name:  "tracker.Store.CreateProject",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			if p != nil {
-				targets.Tag("project").Int(p.ID)
-			}
+			tables.EvictAll(targets.Tag, "tracker.projects.all-2")
 			if targets.Unknown() {
-				targets.UnknownTag("project")
+				tables.EvictAll(targets.Tag, "tracker.projects.all")
 			}
-			storeProjects.Evict(targets, &storeProjectsCall{})
+			if targets.Returned() {
+				var id tables.Value
+				if p != nil {
+					id = tables.Int(p.ID)
+				}
+				if tables.Given(id) {
+					tables.Evict(targets.Tag, "tracker.projects.where.id", id)
+					tables.Evict(targets.Tag, "tracker.projects.shows.id-2", id)
+					tables.Evict(targets.Tag, "tracker.projects.shows.id", id)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.projects.all")
+				}
+			}
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -395,14 +460,17 @@ func (c *CachedStore) CreateProject(ctx context.Context, p *Project) error {
 	})
 }
 
-// RenameProject calls the origin, then evicts project(id) and Projects().
+// RenameProject calls the origin, then evicts what its changes to projects
+// reach.
 func (c *CachedStore) RenameProject(ctx context.Context, id int64, name string) error {
 	write := cached.Write{
 		Name:  "tracker.Store.RenameProject",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("project").Int(id)
-			storeProjects.Evict(targets, &storeProjectsCall{})
+			tables.EvictAll(targets.Tag, "tracker.projects.all-2")
+			tables.Evict(targets.Tag, "tracker.projects.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.projects.shows.id-2", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.projects.shows.id", tables.Int(id))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -410,22 +478,21 @@ func (c *CachedStore) RenameProject(ctx context.Context, id int64, name string) 
 	})
 }
 
-// DeleteProject calls the origin, then evicts project(id), backlog(id),
-// Projects(), Members(id), all of Issue, all of AssignedTo, all of Search and
-// all of Comments.
+// DeleteProject calls the origin, then evicts what its changes to projects
+// reach.
 func (c *CachedStore) DeleteProject(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name:  "tracker.Store.DeleteProject",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("project").Int(id)
-			targets.Tag("backlog").Int(id)
-			storeProjects.Evict(targets, &storeProjectsCall{})
-			storeMembers.Evict(targets, &storeMembersCall{projectID: id})
-			storeIssue.EvictAll(targets)
-			storeAssignedTo.EvictAll(targets)
-			storeSearch.EvictAll(targets)
-			storeComments.EvictAll(targets)
+			tables.EvictAll(targets.Tag, "tracker.comments.all", "tracker.issues.all",
+				"tracker.issues.all-3", "tracker.issues.all-5",
+				"tracker.members.all", "tracker.projects.all-2")
+			tables.Evict(targets.Tag, "tracker.projects.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.projects.shows.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.members.where.project_id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.shows.project_id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.where.project_id", tables.Int(id))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -433,7 +500,7 @@ func (c *CachedStore) DeleteProject(ctx context.Context, id int64) error {
 	})
 }
 
-// Members caches its result for 10m. Entries are tagged user(each(ret).ID).
+// Members caches its result for 10m. It reads members and users.
 func (c *CachedStore) Members(ctx context.Context, projectID int64) ([]User, error) {
 	call := storeMembersCall{projectID: projectID}
 	err := storeMembers.Get(ctx, &c.cache, &call)
@@ -443,13 +510,15 @@ func (c *CachedStore) Members(ctx context.Context, projectID int64) ([]User, err
 var storeMembers = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Members",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0xb3601e2135e186bb,
+	Fingerprint: 0x4e1187d10b8caa4a,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "user"}},
-	Scope:       tenantOf,
-	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+	TagNames:    []string{"tracker.members.where.project_id", "tracker.users.all"},
+	ResultTags: []cached.ResultTag{
+		{Name: "tracker.users.shows.id"}},
+	Scope:    tenantOf,
+	NotFound: func() []error { return []error{sql.ErrNoRows} },
 })
 
 // storeMembersCall holds the arguments and results of one call.
@@ -467,9 +536,14 @@ func (call *storeMembersCall) Key(_ context.Context, key *codec.Key) {
 	key.Int(call.projectID)
 }
 
+func (call *storeMembersCall) Tags(_ context.Context, tags *cached.Tags) {
+	tables.Write(tags.Add("tracker.members.where.project_id"), tables.Int(call.projectID))
+	tags.Add("tracker.users.all")
+}
+
 func (call *storeMembersCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	for _, item := range call.ret {
-		tags.Add("user").Int(item.ID)
+		tables.Write(tags.Add("tracker.users.shows.id"), tables.Int(item.ID))
 	}
 }
 
@@ -482,8 +556,7 @@ func (call *storeMembersCall) Decode(d *codec.Decoder) {
 	decodeUserSlice(d, &call.ret)
 }
 
-// ProjectsOf caches its result for 10m. Entries are tagged
-// project(each(ret).ID).
+// ProjectsOf caches its result for 10m. It reads members and projects.
 func (c *CachedStore) ProjectsOf(ctx context.Context, userID int64) ([]Project, error) {
 	call := storeProjectsOfCall{userID: userID}
 	err := storeProjectsOf.Get(ctx, &c.cache, &call)
@@ -493,13 +566,16 @@ func (c *CachedStore) ProjectsOf(ctx context.Context, userID int64) ([]Project, 
 var storeProjectsOf = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.ProjectsOf",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x9c165573cbc211c6,
+	Fingerprint: 0xf735926c9d315f0c,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "project"}},
-	Scope:       tenantOf,
-	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+	TagNames: []string{"tracker.members.all", "tracker.members.where.user_id",
+		"tracker.projects.all"},
+	ResultTags: []cached.ResultTag{
+		{Name: "tracker.projects.shows.id-2"}},
+	Scope:    tenantOf,
+	NotFound: func() []error { return []error{sql.ErrNoRows} },
 })
 
 // storeProjectsOfCall holds the arguments and results of one call.
@@ -517,9 +593,15 @@ func (call *storeProjectsOfCall) Key(_ context.Context, key *codec.Key) {
 	key.Int(call.userID)
 }
 
+func (call *storeProjectsOfCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("tracker.members.all")
+	tables.Write(tags.Add("tracker.members.where.user_id"), tables.Int(call.userID))
+	tags.Add("tracker.projects.all")
+}
+
 func (call *storeProjectsOfCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	for _, item := range call.ret {
-		tags.Add("project").Int(item.ID)
+		tables.Write(tags.Add("tracker.projects.shows.id-2"), tables.Int(item.ID))
 	}
 }
 
@@ -532,15 +614,14 @@ func (call *storeProjectsOfCall) Decode(d *codec.Decoder) {
 	decodeProjectSlice(d, &call.ret)
 }
 
-// AddMember calls the origin, then evicts Members(projectID) and
-// ProjectsOf(userID).
+// AddMember calls the origin, then evicts what its changes to members reach.
 func (c *CachedStore) AddMember(ctx context.Context, projectID int64, userID int64) error {
 	write := cached.Write{
 		Name:  "tracker.Store.AddMember",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeMembers.Evict(targets, &storeMembersCall{projectID: projectID})
-			storeProjectsOf.Evict(targets, &storeProjectsOfCall{userID: userID})
+			tables.Evict(targets.Tag, "tracker.members.where.project_id", tables.Int(projectID))
+			tables.Evict(targets.Tag, "tracker.members.where.user_id", tables.Int(userID))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -548,15 +629,14 @@ func (c *CachedStore) AddMember(ctx context.Context, projectID int64, userID int
 	})
 }
 
-// RemoveMember calls the origin, then evicts Members(projectID) and
-// ProjectsOf(userID).
+// RemoveMember calls the origin, then evicts what its changes to members reach.
 func (c *CachedStore) RemoveMember(ctx context.Context, projectID int64, userID int64) error {
 	write := cached.Write{
 		Name:  "tracker.Store.RemoveMember",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			storeMembers.Evict(targets, &storeMembersCall{projectID: projectID})
-			storeProjectsOf.Evict(targets, &storeProjectsOfCall{userID: userID})
+			tables.Evict(targets.Tag, "tracker.members.where.project_id", tables.Int(projectID))
+			tables.Evict(targets.Tag, "tracker.members.where.user_id", tables.Int(userID))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -564,8 +644,7 @@ func (c *CachedStore) RemoveMember(ctx context.Context, projectID int64, userID 
 	})
 }
 
-// Issue caches its result for 10m, and a missing row for 1m. Entries are tagged
-// issue(id).
+// Issue caches its result for 10m, and a missing row for 1m. It reads issues.
 func (c *CachedStore) Issue(ctx context.Context, id int64) (*Issue, error) {
 	call := storeIssueCall{id: id}
 	err := storeIssue.Get(ctx, &c.cache, &call)
@@ -575,12 +654,11 @@ func (c *CachedStore) Issue(ctx context.Context, id int64) (*Issue, error) {
 var storeIssue = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Issue",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x9f7fead597e2d322,
+	Fingerprint: 0xbfd27d245ff8e80e,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	Grouped:     true,
-	TagNames:    []string{"issue"},
+	TagNames:    []string{"tracker.issues.all-3", "tracker.issues.where.id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -601,7 +679,8 @@ func (call *storeIssueCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *storeIssueCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("issue").Int(call.id)
+	tags.Add("tracker.issues.all-3")
+	tables.Write(tags.Add("tracker.issues.where.id"), tables.Int(call.id))
 }
 
 func (call *storeIssueCall) IsNil() bool {
@@ -631,8 +710,8 @@ func (c *CachedStore) Issues(ctx context.Context, ids ...int64) (map[int64]*Issu
 	return cached.Map(ctx, &c.cache, batch, ids, load)
 }
 
-// IssueView caches its result for 10m, and a missing row for 1m. Entries are
-// tagged issue(id), project(ret.ProjectID) and user(ret.AssigneeID).
+// IssueView caches its result for 10m, and a missing row for 1m. It reads
+// issues, projects and users.
 func (c *CachedStore) IssueView(ctx context.Context, id int64) (*IssueView, error) {
 	call := storeIssueViewCall{id: id}
 	err := storeIssueView.Get(ctx, &c.cache, &call)
@@ -642,14 +721,20 @@ func (c *CachedStore) IssueView(ctx context.Context, id int64) (*IssueView, erro
 var storeIssueView = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.IssueView",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x2f4c4ccaea294b76,
+	Fingerprint: 0xc12d4f04ce5a23c7,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	TagNames:    []string{"issue"},
-	ResultTags:  []cached.ResultTag{{Name: "project"}, {Name: "user"}},
-	Scope:       tenantOf,
-	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+	TagNames: []string{"tracker.issues.all-4", "tracker.issues.shows.id",
+		"tracker.issues.where.id-2", "tracker.projects.all",
+		"tracker.users.all"},
+	ResultTags: []cached.ResultTag{
+		{Name: "tracker.issues.shows.id+project_id"},
+		{Name: "tracker.issues.shows.project_id"},
+		{Name: "tracker.projects.shows.id"},
+		{Name: "tracker.users.shows.id"}},
+	Scope:    tenantOf,
+	NotFound: func() []error { return []error{sql.ErrNoRows} },
 })
 
 // storeIssueViewCall holds the arguments and results of one call.
@@ -668,16 +753,25 @@ func (call *storeIssueViewCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *storeIssueViewCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("issue").Int(call.id)
+	tags.Add("tracker.issues.all-4")
+	tables.Write(tags.Add("tracker.issues.shows.id"), tables.Int(call.id))
+	tables.Write(tags.Add("tracker.issues.where.id-2"), tables.Int(call.id))
+	tags.Add("tracker.projects.all")
+	tags.Add("tracker.users.all")
 }
 
 func (call *storeIssueViewCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	var id, id2 tables.Value
 	if call.ret != nil {
-		tags.Add("project").Int(call.ret.ProjectID)
+		id = tables.Int(call.ret.ProjectID)
 	}
 	if call.ret != nil && call.ret.AssigneeID != nil {
-		tagInt64Ptr(tags.Add("user"), call.ret.AssigneeID)
+		id2 = tables.Int(*call.ret.AssigneeID)
 	}
+	tables.Write(tags.Add("tracker.issues.shows.id+project_id"), tables.Int(call.id), id)
+	tables.Write(tags.Add("tracker.issues.shows.project_id"), id)
+	tables.Write(tags.Add("tracker.projects.shows.id"), id)
+	tables.Write(tags.Add("tracker.users.shows.id"), id2)
 }
 
 func (call *storeIssueViewCall) IsNil() bool {
@@ -693,8 +787,8 @@ func (call *storeIssueViewCall) Decode(d *codec.Decoder) {
 	decodeIssueViewPtr(d, &call.ret)
 }
 
-// ListIssues caches its result for 10m, if filter.Offset < 100. Entries are
-// tagged backlog(filter.ProjectID).
+// ListIssues caches its result for 10m, if filter.Offset < 100. It reads
+// issues.
 func (c *CachedStore) ListIssues(ctx context.Context, filter Filter) ([]Issue, int, error) {
 	call := storeListIssuesCall{filter: filter}
 	err := storeListIssues.Get(ctx, &c.cache, &call)
@@ -704,11 +798,11 @@ func (c *CachedStore) ListIssues(ctx context.Context, filter Filter) ([]Issue, i
 var storeListIssues = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.ListIssues",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x006abbd4f19a1474,
+	Fingerprint: 0x2cd6f86959f4c469,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	TagNames:    []string{"backlog"},
+	TagNames:    []string{"tracker.issues.all-2", "tracker.issues.where.project_id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -734,7 +828,8 @@ func (call *storeListIssuesCall) If(_ context.Context) bool {
 }
 
 func (call *storeListIssuesCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("backlog").Int(call.filter.ProjectID)
+	tags.Add("tracker.issues.all-2")
+	tables.Write(tags.Add("tracker.issues.where.project_id"), tables.Int(call.filter.ProjectID))
 }
 
 func (call *storeListIssuesCall) Encode(e *codec.Encoder) {
@@ -748,9 +843,8 @@ func (call *storeListIssuesCall) Decode(d *codec.Decoder) {
 	decodeInt(d, &call.ret2)
 }
 
-// CountByStatus caches its result for 10m, and a missing row for 1m. Entries
-// are tagged backlog(projectID). An expired entry is served for 1m, while one
-// caller refreshes it.
+// CountByStatus caches its result for 10m, and a missing row for 1m. It reads
+// issues. An expired entry is served for 1m, while one caller refreshes it.
 func (c *CachedStore) CountByStatus(ctx context.Context, projectID int64) (map[Status]int, error) {
 	call := storeCountByStatusCall{projectID: projectID}
 	err := storeCountByStatus.Get(ctx, &c.cache, &call)
@@ -760,12 +854,12 @@ func (c *CachedStore) CountByStatus(ctx context.Context, projectID int64) (map[S
 var storeCountByStatus = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.CountByStatus",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x1af7efa28a140016,
+	Fingerprint: 0xa4658d92a6a0a97b,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Stale:       time.Minute,
 	Jitter:      0.1,
-	TagNames:    []string{"backlog"},
+	TagNames:    []string{"tracker.issues.all-2", "tracker.issues.where.project_id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -786,7 +880,8 @@ func (call *storeCountByStatusCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *storeCountByStatusCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("backlog").Int(call.projectID)
+	tags.Add("tracker.issues.all-2")
+	tables.Write(tags.Add("tracker.issues.where.project_id"), tables.Int(call.projectID))
 }
 
 func (call *storeCountByStatusCall) Encode(e *codec.Encoder) {
@@ -798,7 +893,7 @@ func (call *storeCountByStatusCall) Decode(d *codec.Decoder) {
 	decodeIntByStatus(d, &call.ret)
 }
 
-// AssignedTo caches its result for 10m. Entries are tagged issue(each(ret).ID).
+// AssignedTo caches its result for 10m. It reads issues.
 func (c *CachedStore) AssignedTo(ctx context.Context, userID int64) ([]Issue, error) {
 	call := storeAssignedToCall{userID: userID}
 	err := storeAssignedTo.Get(ctx, &c.cache, &call)
@@ -808,12 +903,11 @@ func (c *CachedStore) AssignedTo(ctx context.Context, userID int64) ([]Issue, er
 var storeAssignedTo = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.AssignedTo",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0xc5a2e7f7903681df,
+	Fingerprint: 0xdbe246c74b31d9cb,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	Grouped:     true,
-	ResultTags:  []cached.ResultTag{{Name: "issue"}},
+	TagNames:    []string{"tracker.issues.all", "tracker.issues.where.assignee_id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -833,10 +927,9 @@ func (call *storeAssignedToCall) Key(_ context.Context, key *codec.Key) {
 	key.Int(call.userID)
 }
 
-func (call *storeAssignedToCall) ResultTags(_ context.Context, tags *cached.Tags) {
-	for _, item := range call.ret {
-		tags.Add("issue").Int(item.ID)
-	}
+func (call *storeAssignedToCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("tracker.issues.all")
+	tables.Write(tags.Add("tracker.issues.where.assignee_id"), tables.Int(call.userID))
 }
 
 func (call *storeAssignedToCall) Encode(e *codec.Encoder) {
@@ -848,7 +941,7 @@ func (call *storeAssignedToCall) Decode(d *codec.Decoder) {
 	decodeIssueSlice(d, &call.ret)
 }
 
-// Search caches its result for 30s. Entries are tagged issue(each(ret).ID).
+// Search caches its result for 30s. It reads issues.
 func (c *CachedStore) Search(ctx context.Context, text string) ([]Issue, error) {
 	call := storeSearchCall{text: text}
 	err := storeSearch.Get(ctx, &c.cache, &call)
@@ -858,12 +951,11 @@ func (c *CachedStore) Search(ctx context.Context, text string) ([]Issue, error) 
 var storeSearch = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Search",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x7dbd9ab2b75b4684,
+	Fingerprint: 0xff102d28d567d1dc,
 	TTL:         30 * time.Second,
 	NullTTL:     6 * time.Second,
 	Jitter:      0.1,
-	Grouped:     true,
-	ResultTags:  []cached.ResultTag{{Name: "issue"}},
+	TagNames:    []string{"tracker.issues.all-5"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
 })
@@ -883,10 +975,8 @@ func (call *storeSearchCall) Key(_ context.Context, key *codec.Key) {
 	key.String(call.text)
 }
 
-func (call *storeSearchCall) ResultTags(_ context.Context, tags *cached.Tags) {
-	for _, item := range call.ret {
-		tags.Add("issue").Int(item.ID)
-	}
+func (call *storeSearchCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("tracker.issues.all-5")
 }
 
 func (call *storeSearchCall) Encode(e *codec.Encoder) {
@@ -898,8 +988,8 @@ func (call *storeSearchCall) Decode(d *codec.Decoder) {
 	decodeIssueSlice(d, &call.ret)
 }
 
-// CreateIssue calls the origin, then evicts issue(i.ID), backlog(i.ProjectID)
-// and all of Search, then reloads Issue(i.ID).
+// CreateIssue calls the origin, then evicts what its changes to issues reach,
+// then reloads Issue(i.ID).
 func (c *CachedStore) CreateIssue(ctx context.Context, i *Issue) error {
 	write := cached.Write{
 		Name:  "tracker.Store.CreateIssue",
@@ -907,15 +997,41 @@ func (c *CachedStore) CreateIssue(ctx context.Context, i *Issue) error {
 		Targets: func(targets *cached.Targets) {
 			if i != nil {
 				storeIssue.Put(targets, &storeIssueCall{id: i.ID})
-				targets.Tag("issue").Int(i.ID)
-				targets.Tag("backlog").Int(i.ProjectID)
 			}
 			if targets.Unknown() {
 				storeIssue.EvictUnknown(targets)
-				targets.UnknownTag("issue")
-				targets.UnknownTag("backlog")
 			}
-			storeSearch.EvictAll(targets)
+			tables.EvictAll(targets.Tag, "tracker.issues.all-5")
+			if targets.Unknown() {
+				tables.EvictAll(targets.Tag, "tracker.issues.all", "tracker.issues.all-2",
+					"tracker.issues.all-3", "tracker.issues.all-4")
+			}
+			if targets.Returned() {
+				var id, projectID, assigneeID tables.Value
+				if i != nil {
+					id = tables.Int(i.ID)
+					projectID = tables.Int(i.ProjectID)
+				}
+				if i != nil && i.AssigneeID != nil {
+					assigneeID = tables.Int(*i.AssigneeID)
+				}
+				if tables.Given(id) {
+					tables.Evict(targets.Tag, "tracker.issues.where.id", id)
+					tables.Evict(targets.Tag, "tracker.issues.where.id-2", id)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all-3", "tracker.issues.all-4")
+				}
+				if tables.Given(projectID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.project_id", projectID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all-2")
+				}
+				if tables.Given(assigneeID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.assignee_id", assigneeID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all")
+				}
+			}
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -923,21 +1039,37 @@ func (c *CachedStore) CreateIssue(ctx context.Context, i *Issue) error {
 	})
 }
 
-// Retitle calls the origin, then evicts issue(id), backlog(ret.ProjectID) and
-// all of Search.
+// Retitle calls the origin, then evicts what its changes to issues reach.
 func (c *CachedStore) Retitle(ctx context.Context, id int64, title string) (*Issue, error) {
 	var ret *Issue
 	write := cached.Write{
 		Name:  "tracker.Store.Retitle",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("issue").Int(id)
-			storeSearch.EvictAll(targets)
+			tables.EvictAll(targets.Tag, "tracker.issues.all-5")
+			tables.Evict(targets.Tag, "tracker.issues.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.where.id-2", tables.Int(id))
 			if targets.Unknown() {
-				targets.UnknownTag("backlog")
+				tables.EvictAll(targets.Tag, "tracker.issues.all", "tracker.issues.all-2")
 			}
-			if targets.Returned() && ret != nil {
-				targets.Tag("backlog").Int(ret.ProjectID)
+			if targets.Returned() {
+				var projectID, assigneeID tables.Value
+				if ret != nil {
+					projectID = tables.Int(ret.ProjectID)
+				}
+				if ret != nil && ret.AssigneeID != nil {
+					assigneeID = tables.Int(*ret.AssigneeID)
+				}
+				if tables.Given(projectID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.project_id", projectID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all-2")
+				}
+				if tables.Given(assigneeID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.assignee_id", assigneeID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all")
+				}
 			}
 		},
 	}
@@ -948,7 +1080,7 @@ func (c *CachedStore) Retitle(ctx context.Context, id int64, title string) (*Iss
 	return ret, err
 }
 
-// SetStatus calls the origin, then evicts issue(id) and backlog(ret.ProjectID),
+// SetStatus calls the origin, then evicts what its changes to issues reach,
 // then reloads Issue(id).
 func (c *CachedStore) SetStatus(ctx context.Context, id int64, status Status) (*Issue, error) {
 	var ret *Issue
@@ -957,12 +1089,30 @@ func (c *CachedStore) SetStatus(ctx context.Context, id int64, status Status) (*
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			storeIssue.Put(targets, &storeIssueCall{id: id})
-			targets.Tag("issue").Int(id)
+			tables.EvictAll(targets.Tag, "tracker.issues.all-5")
+			tables.Evict(targets.Tag, "tracker.issues.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.where.id-2", tables.Int(id))
 			if targets.Unknown() {
-				targets.UnknownTag("backlog")
+				tables.EvictAll(targets.Tag, "tracker.issues.all", "tracker.issues.all-2")
 			}
-			if targets.Returned() && ret != nil {
-				targets.Tag("backlog").Int(ret.ProjectID)
+			if targets.Returned() {
+				var projectID, assigneeID tables.Value
+				if ret != nil {
+					projectID = tables.Int(ret.ProjectID)
+				}
+				if ret != nil && ret.AssigneeID != nil {
+					assigneeID = tables.Int(*ret.AssigneeID)
+				}
+				if tables.Given(projectID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.project_id", projectID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all-2")
+				}
+				if tables.Given(assigneeID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.assignee_id", assigneeID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all")
+				}
 			}
 		},
 	}
@@ -973,23 +1123,29 @@ func (c *CachedStore) SetStatus(ctx context.Context, id int64, status Status) (*
 	return ret, err
 }
 
-// Assign calls the origin, then evicts issue(id), backlog(ret.ProjectID) and
-// AssignedTo(*userID).
+// Assign calls the origin, then evicts what its changes to issues reach.
 func (c *CachedStore) Assign(ctx context.Context, id int64, userID *int64) (*Issue, error) {
 	var ret *Issue
 	write := cached.Write{
 		Name:  "tracker.Store.Assign",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("issue").Int(id)
+			tables.EvictAll(targets.Tag, "tracker.issues.all", "tracker.issues.all-5")
+			tables.Evict(targets.Tag, "tracker.issues.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.where.id-2", tables.Int(id))
 			if targets.Unknown() {
-				targets.UnknownTag("backlog")
+				tables.EvictAll(targets.Tag, "tracker.issues.all-2")
 			}
-			if userID != nil {
-				storeAssignedTo.Evict(targets, &storeAssignedToCall{userID: *userID})
-			}
-			if targets.Returned() && ret != nil {
-				targets.Tag("backlog").Int(ret.ProjectID)
+			if targets.Returned() {
+				var projectID tables.Value
+				if ret != nil {
+					projectID = tables.Int(ret.ProjectID)
+				}
+				if tables.Given(projectID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.project_id", projectID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all-2")
+				}
 			}
 		},
 	}
@@ -1000,21 +1156,25 @@ func (c *CachedStore) Assign(ctx context.Context, id int64, userID *int64) (*Iss
 	return ret, err
 }
 
-// MoveIssue calls the origin, then evicts issue(id), backlog(ret) and
-// backlog(to).
+// MoveIssue calls the origin, then evicts what its changes to issues reach.
 func (c *CachedStore) MoveIssue(ctx context.Context, id int64, to int64) (int64, error) {
 	var ret int64
 	write := cached.Write{
 		Name:  "tracker.Store.MoveIssue",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("issue").Int(id)
-			targets.Tag("backlog").Int(to)
+			tables.EvictAll(targets.Tag, "tracker.issues.all", "tracker.issues.all-5")
+			tables.Evict(targets.Tag, "tracker.issues.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.where.id-2", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.issues.where.project_id", tables.Int(to))
 			if targets.Unknown() {
-				targets.UnknownTag("backlog")
+				tables.EvictAll(targets.Tag, "tracker.issues.all-2")
+			}
+			if targets.Failed() {
+				tables.EvictAll(targets.Tag, "tracker.issues.all-2")
 			}
 			if targets.Returned() {
-				targets.Tag("backlog").Int(ret)
+				tables.Evict(targets.Tag, "tracker.issues.where.project_id", tables.Int(ret))
 			}
 		},
 	}
@@ -1025,21 +1185,40 @@ func (c *CachedStore) MoveIssue(ctx context.Context, id int64, to int64) (int64,
 	return ret, err
 }
 
-// DeleteIssue calls the origin, then evicts issue(id), backlog(ret.ProjectID)
-// and Comments(id).
+// DeleteIssue calls the origin, then evicts what its changes to issues reach.
 func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error) {
 	var ret *Issue
 	write := cached.Write{
 		Name:  "tracker.Store.DeleteIssue",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("issue").Int(id)
-			storeComments.Evict(targets, &storeCommentsCall{issueID: id})
+			tables.EvictAll(targets.Tag, "tracker.issues.all-5")
+			tables.Evict(targets.Tag, "tracker.issues.where.id", tables.Int(id))
+			tables.Evict(targets.Tag, "tracker.comments.where.issue_id", tables.Int(id))
 			if targets.Unknown() {
-				targets.UnknownTag("backlog")
+				tables.EvictAll(targets.Tag, "tracker.issues.all", "tracker.issues.all-2",
+					"tracker.issues.all-4")
 			}
-			if targets.Returned() && ret != nil {
-				targets.Tag("backlog").Int(ret.ProjectID)
+			if targets.Returned() {
+				var projectID, assigneeID tables.Value
+				if ret != nil {
+					projectID = tables.Int(ret.ProjectID)
+				}
+				if ret != nil && ret.AssigneeID != nil {
+					assigneeID = tables.Int(*ret.AssigneeID)
+				}
+				if tables.Given(projectID) {
+					tables.Evict(targets.Tag, "tracker.issues.shows.id+project_id", tables.Int(id), projectID)
+					tables.Evict(targets.Tag, "tracker.issues.where.project_id", projectID)
+				} else {
+					tables.Evict(targets.Tag, "tracker.issues.shows.id", tables.Int(id))
+					tables.EvictAll(targets.Tag, "tracker.issues.all-2")
+				}
+				if tables.Given(assigneeID) {
+					tables.Evict(targets.Tag, "tracker.issues.where.assignee_id", assigneeID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.issues.all")
+				}
 			}
 		},
 	}
@@ -1050,8 +1229,7 @@ func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 	return ret, err
 }
 
-// Comments caches its result for 10m. Entries are tagged
-// user(each(ret).AuthorID).
+// Comments caches its result for 10m. It reads comments and users.
 func (c *CachedStore) Comments(ctx context.Context, issueID int64) ([]Comment, error) {
 	call := storeCommentsCall{issueID: issueID}
 	err := storeComments.Get(ctx, &c.cache, &call)
@@ -1061,14 +1239,16 @@ func (c *CachedStore) Comments(ctx context.Context, issueID int64) ([]Comment, e
 var storeComments = cached.NewRead(&cached.Policy{
 	Name:        "tracker.Store.Comments",
 	Package:     "github.com/cachegen/cachegen/examples/tracker",
-	Fingerprint: 0x8e68f7dec677f1fc,
+	Fingerprint: 0x7170b522efa5017b,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	Grouped:     true,
-	ResultTags:  []cached.ResultTag{{Name: "user"}},
-	Scope:       tenantOf,
-	NotFound:    func() []error { return []error{sql.ErrNoRows} },
+	TagNames: []string{"tracker.comments.all", "tracker.comments.where.issue_id",
+		"tracker.users.all"},
+	ResultTags: []cached.ResultTag{
+		{Name: "tracker.users.shows.id"}},
+	Scope:    tenantOf,
+	NotFound: func() []error { return []error{sql.ErrNoRows} },
 })
 
 // storeCommentsCall holds the arguments and results of one call.
@@ -1086,9 +1266,15 @@ func (call *storeCommentsCall) Key(_ context.Context, key *codec.Key) {
 	key.Int(call.issueID)
 }
 
+func (call *storeCommentsCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.Add("tracker.comments.all")
+	tables.Write(tags.Add("tracker.comments.where.issue_id"), tables.Int(call.issueID))
+	tags.Add("tracker.users.all")
+}
+
 func (call *storeCommentsCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	for _, item := range call.ret {
-		tags.Add("user").Int(item.AuthorID)
+		tables.Write(tags.Add("tracker.users.shows.id"), tables.Int(item.AuthorID))
 	}
 }
 
@@ -1101,17 +1287,25 @@ func (call *storeCommentsCall) Decode(d *codec.Decoder) {
 	decodeCommentSlice(d, &call.ret)
 }
 
-// AddComment calls the origin, then evicts Comments(c.IssueID).
+// AddComment calls the origin, then evicts what its changes to comments reach.
 func (c2 *CachedStore) AddComment(ctx context.Context, c *Comment) error {
 	write := cached.Write{
 		Name:  "tracker.Store.AddComment",
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
-			if c != nil {
-				storeComments.Evict(targets, &storeCommentsCall{issueID: c.IssueID})
-			}
 			if targets.Unknown() {
-				storeComments.EvictUnknown(targets)
+				tables.EvictAll(targets.Tag, "tracker.comments.all")
+			}
+			if targets.Returned() {
+				var issueID tables.Value
+				if c != nil {
+					issueID = tables.Int(c.IssueID)
+				}
+				if tables.Given(issueID) {
+					tables.Evict(targets.Tag, "tracker.comments.where.issue_id", issueID)
+				} else {
+					tables.EvictAll(targets.Tag, "tracker.comments.all")
+				}
 			}
 		},
 	}
@@ -1120,7 +1314,8 @@ func (c2 *CachedStore) AddComment(ctx context.Context, c *Comment) error {
 	})
 }
 
-// DeleteComment calls the origin, then evicts Comments(ret).
+// DeleteComment calls the origin, then evicts what its changes to comments
+// reach.
 func (c *CachedStore) DeleteComment(ctx context.Context, id int64) (int64, error) {
 	var ret int64
 	write := cached.Write{
@@ -1128,10 +1323,13 @@ func (c *CachedStore) DeleteComment(ctx context.Context, id int64) (int64, error
 		Scope: tenantOf,
 		Targets: func(targets *cached.Targets) {
 			if targets.Unknown() {
-				storeComments.EvictUnknown(targets)
+				tables.EvictAll(targets.Tag, "tracker.comments.all")
+			}
+			if targets.Failed() {
+				tables.EvictAll(targets.Tag, "tracker.comments.all")
 			}
 			if targets.Returned() {
-				storeComments.Evict(targets, &storeCommentsCall{issueID: ret})
+				tables.Evict(targets.Tag, "tracker.comments.where.issue_id", tables.Int(ret))
 			}
 		},
 	}
@@ -1370,54 +1568,6 @@ func (c *CachedStore) EvictComments(ctx context.Context, issueID int64) error {
 	})
 }
 
-// EvictTagUser evicts every entry with this user tag, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictTagUser(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name:  "tracker.Store.EvictTagUser",
-		Scope: tenantOf,
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("user").Int(id)
-		},
-	})
-}
-
-// EvictTagProject evicts every entry with this project tag, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictTagProject(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name:  "tracker.Store.EvictTagProject",
-		Scope: tenantOf,
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("project").Int(id)
-		},
-	})
-}
-
-// EvictTagIssue evicts every entry with this issue tag, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictTagIssue(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name:  "tracker.Store.EvictTagIssue",
-		Scope: tenantOf,
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("issue").Int(id)
-		},
-	})
-}
-
-// EvictTagBacklog evicts every entry with this backlog tag, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictTagBacklog(ctx context.Context, projectID int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name:  "tracker.Store.EvictTagBacklog",
-		Scope: tenantOf,
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("backlog").Int(projectID)
-		},
-	})
-}
-
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {
 		encodeUser(e, *v)
@@ -1480,12 +1630,6 @@ func encodeIssuePtr(e *codec.Encoder, v **Issue) {
 func decodeIssuePtr(d *codec.Decoder, v **Issue) {
 	if codec.ReadPointer(d, v, 6) {
 		decodeIssue(d, *v)
-	}
-}
-
-func tagInt64Ptr(k *codec.Key, v *int64) {
-	if k.Present(v != nil) {
-		k.Int(*v)
 	}
 }
 

@@ -54,6 +54,13 @@ func loads(cache *runtime.Cache) (n uint64) {
 	return n
 }
 
+// warmOther has the other process load an issue that does not exist, and returns its number of loads.
+// Until then it would not know what the origin looks for in a context, and so would not trust an entry.
+func (f *fixture) warmOther() uint64 {
+	must(f.other.Issues(f.ctx, -1))
+	return loads(f.otherCache)
+}
+
 func TestTenantsShareNothing(t *testing.T) {
 	f := newFixture(t)
 	acme, globex := f.ctx, WithTenant(t.Context(), "globex")
@@ -84,6 +91,7 @@ func TestTenantsShareNothing(t *testing.T) {
 
 func TestPutMakesTheNextReadAHit(t *testing.T) {
 	f := newFixture(t)
+	before := f.warmOther()
 	must(f.store.SetStatus(f.ctx, f.issue.ID, Closed))
 	created := &Issue{ProjectID: f.issue.ProjectID, Title: "second"}
 	check(f.store.CreateIssue(f.ctx, created))
@@ -92,7 +100,7 @@ func TestPutMakesTheNextReadAHit(t *testing.T) {
 	if issues[f.issue.ID].Status != Closed || issues[created.ID].Title != "second" {
 		t.Errorf("got %+v and %+v", issues[f.issue.ID], issues[created.ID])
 	}
-	if n := loads(f.otherCache); n != 0 {
+	if n := loads(f.otherCache) - before; n != 0 {
 		t.Errorf("%d loads, want none", n)
 	}
 }

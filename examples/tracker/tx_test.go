@@ -3,6 +3,7 @@ package tracker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 )
@@ -80,11 +81,13 @@ func TestUncommittedRowsNeverReachRedis(t *testing.T) {
 	for name, run := range styles {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
+			before := f.warmOther()
 			check(run(f.ctx, f, f.store, func(ctx context.Context, tx Store) error {
 				must(tx.Retitle(ctx, f.issue.ID, "new"))
 				must(tx.SetStatus(ctx, f.issue.ID, Closed)) // a put
 				f.wantTitle(ctx, tx, "new")
-				if keys := must(f.redis.Keys(ctx, "*").Result()); len(keys) > 0 {
+				entry := fmt.Sprint("tracker:tracker.Store.Issue~*:", f.issue.ID)
+				if keys := must(f.redis.Keys(ctx, entry).Result()); len(keys) > 0 {
 					t.Errorf("Redis has %q before the commit", keys)
 				}
 				return nil
@@ -93,7 +96,7 @@ func TestUncommittedRowsNeverReachRedis(t *testing.T) {
 				t.Errorf("got %+v after the commit", got)
 			}
 			// Transact's wrapper has only the finished transaction to refill from.
-			if name != "Transact" && loads(f.otherCache) != 0 {
+			if name != "Transact" && loads(f.otherCache) != before {
 				t.Error("the put left no entry")
 			}
 		})
