@@ -52,7 +52,8 @@ func generate(t *testing.T, old, with string) (output []byte, fingerprint uint64
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range project {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.ReplaceAll(text, old, with)), 0o600); err != nil {
+		text = strings.ReplaceAll(text, old, with)
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

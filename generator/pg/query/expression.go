@@ -76,7 +76,8 @@ func (a *analyzer) expressions(s *scope, nodes ...*ast.Node) *term {
 func (a *analyzer) funcCall(call *ast.FuncCall, s *scope) *term {
 	parts := slices.Concat(call.Args, call.AggOrder, []*ast.Node{call.AggFilter})
 	if over := call.Over; over != nil {
-		parts = slices.Concat(parts, over.PartitionClause, over.OrderClause, []*ast.Node{over.StartOffset, over.EndOffset})
+		parts = slices.Concat(parts, over.PartitionClause, over.OrderClause)
+		parts = append(parts, over.StartOffset, over.EndOffset)
 	}
 	result := a.expressions(s, parts...)
 	q := cmp.Or(s.query, &selection{})

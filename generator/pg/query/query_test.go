@@ -93,67 +93,96 @@ func describe(statement tables.Statement) string {
 	return strings.Join(words, " ")
 }
 
-func check(t *testing.T, cases map[string]string) {
-	for sql, want := range cases {
-		analysis := analyze(t, sql)
-		if got := describe(analysis.Statement); got != want || analysis.Opaque != "" {
-			t.Errorf("%s\n got %s\nwant %s\n%s", sql, got, want, analysis.NotCached)
+type example struct{ sql, want string }
+
+func check(t *testing.T, examples []example) {
+	for _, e := range examples {
+		analysis := analyze(t, e.sql)
+		if got := describe(analysis.Statement); got != e.want || analysis.Opaque != "" {
+			t.Errorf("%s\n got %s\nwant %s\n%s", e.sql, got, e.want, analysis.NotCached)
 		}
 	}
 }
 
 func TestBinding(t *testing.T) {
-	check(t, map[string]string{
-		"SELECT 1 FROM books WHERE $1 = author_id AND title = 'a'":    `books(author_id=p1,title="a")`,
-		"SELECT 1 FROM books WHERE id = ANY($1::int[])":               "books(id=each(p1))",
-		"SELECT 1 FROM books JOIN unnest($1::int[]) u(id) USING (id)": "books(id=each(p1))",
-		"SELECT 1 FROM books WHERE id = $1 OR id = $2":                "books()",
-		"SELECT 1 FROM books WHERE ($1::int IS NULL OR id = $1)":      "books()",
-		"SELECT 1 FROM books WHERE NOT id = $1 AND author_id > $2":    "books()",
-		"SELECT 1 FROM books WHERE title = $1::varchar(3)":            "books()",
-		"SELECT 1 FROM books WHERE id = $1::numeric":                  "books()",
-		"SELECT 1 FROM authors WHERE score = $1":                      "authors()",
-		"SELECT 1 FROM titles WHERE id = $1":                          "books(id=p1)",
-		"SELECT 1 FROM clicks WHERE id = $1":                          "events(id=p1)",
+	check(t, []example{
+		{"SELECT 1 FROM books WHERE $1 = author_id AND title = 'a'", `books(author_id=p1,title="a")`},
+		{"SELECT 1 FROM books WHERE id = ANY($1::int[])", "books(id=each(p1))"},
+		{"SELECT 1 FROM books JOIN unnest($1::int[]) u(id) USING (id)", "books(id=each(p1))"},
+		{"SELECT 1 FROM books WHERE id = $1 OR id = $2", "books()"},
+		{"SELECT 1 FROM books WHERE ($1::int IS NULL OR id = $1)", "books()"},
+		{"SELECT 1 FROM books WHERE NOT id = $1 AND author_id > $2", "books()"},
+		{"SELECT 1 FROM books WHERE title = $1::varchar(3)", "books()"},
+		{"SELECT 1 FROM books WHERE id = $1::numeric", "books()"},
+		{"SELECT 1 FROM authors WHERE score = $1", "authors()"},
+		{"SELECT 1 FROM titles WHERE id = $1", "books(id=p1)"},
+		{"SELECT 1 FROM clicks WHERE id = $1", "events(id=p1)"},
 
-		"SELECT 1 FROM authors a, books b WHERE a.id = b.author_id AND a.id = $1": "authors(id=p1) books(author_id=p1)",
-		"SELECT 1 FROM authors a LEFT JOIN books b ON a.id = $1 AND b.id = $2":    "authors() books(id=p2) nullable",
-		"SELECT 1 FROM authors a RIGHT JOIN books b ON a.id = $1 AND b.id = $2":   "authors(id=p1) nullable books()",
-		"SELECT 1 FROM authors a FULL JOIN books b ON a.id = $1":                  "authors() nullable books() nullable",
+		{
+			"SELECT 1 FROM authors a, books b WHERE a.id = b.author_id AND a.id = $1",
+			"authors(id=p1) books(author_id=p1)",
+		},
+		{"SELECT 1 FROM authors a LEFT JOIN books b ON a.id = $1 AND b.id = $2", "authors() books(id=p2) nullable"},
+		{
+			"SELECT 1 FROM authors a RIGHT JOIN books b ON a.id = $1 AND b.id = $2",
+			"authors(id=p1) nullable books()",
+		},
+		{"SELECT 1 FROM authors a FULL JOIN books b ON a.id = $1", "authors() nullable books() nullable"},
 
-		"SELECT 1 FROM authors a WHERE id = $1 AND NOT EXISTS (SELECT FROM books WHERE author_id = a.id)": "" +
+		{
+			"SELECT 1 FROM authors a WHERE id = $1 AND NOT EXISTS (SELECT FROM books WHERE author_id = a.id)",
 			"authors(id=p1) books(author_id=p1) hidden",
-		"SELECT 1 FROM authors a WHERE NOT EXISTS (SELECT FROM books WHERE a.id = $1)": "authors() books() hidden",
-		"SELECT 1 FROM authors WHERE id IN (SELECT author_id FROM books WHERE author_id = $1)": "" +
+		},
+		{
+			"SELECT 1 FROM authors a WHERE NOT EXISTS (SELECT FROM books WHERE a.id = $1)",
+			"authors() books() hidden",
+		},
+		{
+			"SELECT 1 FROM authors WHERE id IN (SELECT author_id FROM books WHERE author_id = $1)",
 			"authors(id=p1) books(author_id=p1) hidden",
-		"SELECT 1 FROM (SELECT * FROM books LIMIT 5) b WHERE id = $1":                        "books() hidden",
-		"SELECT 1 FROM (SELECT id, rank() OVER (ORDER BY title) FROM books) b WHERE id = $1": "books() hidden",
-		"SELECT 1 FROM (SELECT DISTINCT ON (title) id FROM books) b WHERE id = $1":           "books() hidden",
-		"SELECT 1 FROM (SELECT id FROM books GROUP BY id) b WHERE id = $1":                   "books(id=p1) hidden",
-		"WITH b AS (SELECT * FROM books) SELECT 1 FROM b, b c WHERE b.id = $1":               "books(id=p1) books()",
-		`WITH RECURSIVE r AS (SELECT id FROM books WHERE id = $1
-			UNION SELECT b.id FROM books b JOIN r ON b.editor_id = r.id) SELECT * FROM r`: "books(id=p1) hidden books() hidden",
+		},
+		{"SELECT 1 FROM (SELECT * FROM books LIMIT 5) b WHERE id = $1", "books() hidden"},
+		{"SELECT 1 FROM (SELECT id, rank() OVER (ORDER BY title) FROM books) b WHERE id = $1", "books() hidden"},
+		{"SELECT 1 FROM (SELECT DISTINCT ON (title) id FROM books) b WHERE id = $1", "books() hidden"},
+		{"SELECT 1 FROM (SELECT id FROM books GROUP BY id) b WHERE id = $1", "books(id=p1) hidden"},
+		{"WITH b AS (SELECT * FROM books) SELECT 1 FROM b, b c WHERE b.id = $1", "books(id=p1) books()"},
+		{
+			`WITH RECURSIVE r AS (SELECT id FROM books WHERE id = $1
+			UNION SELECT b.id FROM books b JOIN r ON b.editor_id = r.id) SELECT * FROM r`,
+			"books(id=p1) hidden books() hidden",
+		},
 	})
 }
 
 func TestRowsShown(t *testing.T) {
 	const joined = "SELECT b.author_id, a.score FROM books b JOIN authors a ON a.id = b.author_id"
-	check(t, map[string]string{
-		"SELECT id, tags FROM books OFFSET 1":         "books() shows(id=r1) offset",
-		"SELECT DISTINCT id FROM books":               "books() hidden",
-		"SELECT id, count(*) OVER () FROM books":      "books() hidden",
-		"one:SELECT id FROM authors WHERE email = $1": "authors(email=p1) shows(id=r1) unique",
-		"one:SELECT id FROM authors WHERE name = $1":  "authors(name=p1) shows(id=r1)",
+	check(t, []example{
+		{"SELECT id, tags FROM books OFFSET 1", "books() shows(id=r1) offset"},
+		{"SELECT DISTINCT id FROM books", "books() hidden"},
+		{"SELECT id, count(*) OVER () FROM books", "books() hidden"},
+		{"one:SELECT id FROM authors WHERE email = $1", "authors(email=p1) shows(id=r1) unique"},
+		{"one:SELECT id FROM authors WHERE name = $1", "authors(name=p1) shows(id=r1)"},
 
-		joined:                             "books() shows(author_id=r1) authors() shows(id=r1) lookup(id=r1) referenced",
-		joined + " WHERE a.name > 'a'":     "books() shows(author_id=r1) authors() shows(id=r1)",
-		joined + " ORDER BY name LIMIT 10": "books() shows(author_id=r1) authors() shows(id=r1)",
+		{joined, "books() shows(author_id=r1) authors() shows(id=r1) lookup(id=r1) referenced"},
+		{joined + " WHERE a.name > 'a'", "books() shows(author_id=r1) authors() shows(id=r1)"},
+		{joined + " ORDER BY name LIMIT 10", "books() shows(author_id=r1) authors() shows(id=r1)"},
 
-		"SELECT editor_id FROM books JOIN authors a ON a.id = editor_id":      "books() shows(editor_id=r1) authors() shows(id=r1)",
-		"SELECT editor_id FROM books LEFT JOIN authors a ON a.id = editor_id": "books() shows(editor_id=r1) authors() shows(id=r1) lookup(id=r1) nullable",
-		"SELECT a.id FROM books LEFT JOIN authors a ON a.id = editor_id":      "books() authors() shows(id=r1) nullable",
-		"SELECT editor_id FROM books LEFT JOIN authors a ON true WHERE a.id = editor_id": "" +
+		{
+			"SELECT editor_id FROM books JOIN authors a ON a.id = editor_id",
+			"books() shows(editor_id=r1) authors() shows(id=r1)",
+		},
+		{
+			"SELECT editor_id FROM books LEFT JOIN authors a ON a.id = editor_id",
+			"books() shows(editor_id=r1) authors() shows(id=r1) lookup(id=r1) nullable",
+		},
+		{
+			"SELECT a.id FROM books LEFT JOIN authors a ON a.id = editor_id",
+			"books() authors() shows(id=r1) nullable",
+		},
+		{
+			"SELECT editor_id FROM books LEFT JOIN authors a ON true WHERE a.id = editor_id",
 			"books() shows(editor_id=r1) authors() shows(id=r1) nullable",
+		},
 	})
 }
 
@@ -175,28 +204,47 @@ func TestColumnsUsed(t *testing.T) {
 }
 
 func TestWrites(t *testing.T) {
-	check(t, map[string]string{
-		"one:INSERT INTO authors (email) VALUES ($1) RETURNING id":     "insert authors new(email=p1,id=r1,name=nil)",
-		"INSERT INTO files VALUES ($1, 1), ($2, NULL)":                 "insert files new(folder=1,id=p1) insert files new(folder=nil,id=p2)",
-		"INSERT INTO files SELECT unnest($1::int[]), $2":               "insert files new(folder=p2,id=each(p1))",
-		"INSERT INTO files SELECT * FROM unnest($1::int[], $2::int[])": "insert files new(folder=each(p2))",
-		"INSERT INTO files VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET folder = excluded.folder": "" +
+	check(t, []example{
+		{"one:INSERT INTO authors (email) VALUES ($1) RETURNING id", "insert authors new(email=p1,id=r1,name=nil)"},
+		{
+			"INSERT INTO files VALUES ($1, 1), ($2, NULL)",
+			"insert files new(folder=1,id=p1) insert files new(folder=nil,id=p2)",
+		},
+		{"INSERT INTO files SELECT unnest($1::int[]), $2", "insert files new(folder=p2,id=each(p1))"},
+		{"INSERT INTO files SELECT * FROM unnest($1::int[], $2::int[])", "insert files new(folder=each(p2))"},
+		{
+			"INSERT INTO files VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET folder = excluded.folder",
 			"insert files new(folder=p2,id=p1) update files old(id=p1) new(folder=p2) set[folder]",
-		"INSERT INTO notes (id, owner) VALUES ($1, $2)": "insert notes new(id=p1)",
+		},
+		{"INSERT INTO notes (id, owner) VALUES ($1, $2)", "insert notes new(id=p1)"},
 
-		"UPDATE notes SET owner = $2 WHERE id = $1":                "update notes old(id=p1) set[owner touched]",
-		"UPDATE titles SET (title, tags) = ($2, $3) WHERE id = $1": "update books old(id=p1) new(title=p2) set[title tags]",
-		"one:UPDATE books SET title = upper(title) WHERE id = $1 RETURNING author_id, title, slug": "" +
+		{"UPDATE notes SET owner = $2 WHERE id = $1", "update notes old(id=p1) set[owner touched]"},
+		{
+			"UPDATE titles SET (title, tags) = ($2, $3) WHERE id = $1",
+			"update books old(id=p1) new(title=p2) set[title tags]",
+		},
+		{
+			"one:UPDATE books SET title = upper(title) WHERE id = $1 RETURNING author_id, title, slug",
 			"update books old(author_id=r1,id=p1) new(slug=r3,title=r2) set[title]",
-		"one:DELETE FROM books WHERE title = $1 RETURNING id":                          "delete books old(title=p1)",
-		"one:DELETE FROM books WHERE id = (SELECT id FROM books LIMIT 1) RETURNING id": "delete books old(id=r1)",
-		"one:DELETE FROM books b WHERE id = (SELECT b.id) RETURNING id":                "delete books",
-		"DELETE FROM books USING authors a WHERE a.id = author_id AND a.id = $1":       "delete books old(author_id=p1)",
+		},
+		{"one:DELETE FROM books WHERE title = $1 RETURNING id", "delete books old(title=p1)"},
+		{"one:DELETE FROM books WHERE id = (SELECT id FROM books LIMIT 1) RETURNING id", "delete books old(id=r1)"},
+		{"one:DELETE FROM books b WHERE id = (SELECT b.id) RETURNING id", "delete books"},
+		{
+			"DELETE FROM books USING authors a WHERE a.id = author_id AND a.id = $1",
+			"delete books old(author_id=p1)",
+		},
 
-		"WITH gone AS (DELETE FROM books WHERE id = $1 RETURNING *) SELECT id FROM gone": "delete books old(id=p1)",
-		"TRUNCATE authors CASCADE": "delete authors delete books",
-		`MERGE INTO books b USING authors a ON a.id = b.id
-			WHEN MATCHED THEN UPDATE SET title = $1 WHEN NOT MATCHED THEN DO NOTHING`: "update books set[title]",
+		{
+			"WITH gone AS (DELETE FROM books WHERE id = $1 RETURNING *) SELECT id FROM gone",
+			"delete books old(id=p1)",
+		},
+		{"TRUNCATE authors CASCADE", "delete authors delete books"},
+		{
+			`MERGE INTO books b USING authors a ON a.id = b.id
+			WHEN MATCHED THEN UPDATE SET title = $1 WHEN NOT MATCHED THEN DO NOTHING`,
+			"update books set[title]",
+		},
 	})
 }
 

@@ -124,9 +124,9 @@ func (s *Schema) relink(table *Relation, command *ast.AlterTableCmd) error {
 	}
 	switch command.Subtype {
 	case ast.AlterTableType_AT_AttachPartition:
-		link(table, other)
+		return link(table, other)
 	case ast.AlterTableType_AT_AddInherit:
-		link(other, table)
+		return link(other, table)
 	case ast.AlterTableType_AT_DropInherit:
 		unlink(other, table)
 	default:

@@ -58,11 +58,13 @@ func TestReplay(t *testing.T) {
 		},
 		"keys": {
 			`CREATE TABLE t (a real UNIQUE, b real UNIQUE DEFERRABLE, c real, PRIMARY KEY (b, c));
-			CREATE UNIQUE INDEX ON t (c) WHERE a > 0; CREATE UNIQUE INDEX ON t (abs(c)); CREATE UNIQUE INDEX ON t (a, c)`,
+			CREATE UNIQUE INDEX ON t (c) WHERE a > 0;
+			CREATE UNIQUE INDEX ON t (abs(c)); CREATE UNIQUE INDEX ON t (a, c)`,
 			"t(a b c) key[b c] key[a] key[a c]",
 		},
 		"keys dropped by their default names": {
-			`CREATE TABLE t (a real PRIMARY KEY, b real UNIQUE, c real); CREATE INDEX ON t (c); CREATE UNIQUE INDEX ON t (c);
+			`CREATE TABLE t (a real PRIMARY KEY, b real UNIQUE, c real);
+			CREATE INDEX ON t (c); CREATE UNIQUE INDEX ON t (c);
 			ALTER TABLE t RENAME TO u; ALTER TABLE u DROP CONSTRAINT t_b_key; DROP INDEX t_c_idx1`,
 			"u(a b c) key[a]",
 		},
@@ -131,7 +133,8 @@ func TestRefusals(t *testing.T) {
 		"CREATE TABLE t (); ALTER TABLE t DROP a":   "s.sql:1:20: no earlier statement gives t a column a",
 		"BEGIN; CREATE TABLE t (); ROLLBACK":        "ROLLBACK",
 		"DROP OWNED BY me":                          "DropOwnedStmt",
-		"CREATE TABLE é (\n id int AUTO_INCREMENT)": `s.sql:2:9: syntax error at or near "AUTO_INCREMENT"; //cache:schema reads PostgreSQL only`,
+		"CREATE TABLE é (\n id int AUTO_INCREMENT)": "s.sql:2:9: syntax error at or near",
+		"CREATE TABLE `t` ()":                       "reads PostgreSQL only",
 		"\xff\xfeC\x00R\x00":                        "save it as UTF-8",
 	} {
 		if _, problem := schema.Parse("s.sql", ddl); problem == nil || !strings.Contains(problem.String(), want) {

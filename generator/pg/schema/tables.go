@@ -26,7 +26,9 @@ func (s *Schema) createTable(stmt *ast.CreateStmt, kind Kind) error {
 		if err != nil {
 			return err
 		}
-		link(parent, table)
+		if err := link(parent, table); err != nil {
+			return err
+		}
 		table.copyColumns(parent)
 	}
 
@@ -59,9 +61,13 @@ func (s *Schema) createTableAs(into *ast.IntoClause, object ast.ObjectType, ifNo
 	}
 }
 
-func link(parent, child *Relation) {
+func link(parent, child *Relation) error {
+	if slices.Contains(child.withDescendants(), parent) {
+		return fmt.Errorf("%s would be its own ancestor", child)
+	}
 	parent.children = append(parent.children, child)
 	child.parents = append(child.parents, parent)
+	return nil
 }
 
 func unlink(parent, child *Relation) {
