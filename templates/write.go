@@ -29,6 +29,11 @@ func (w *wrapper) writeMethod(m *model.Method) jen.Code {
 	spec.setIf(m.Write.Tx != nil, "Tx", true)
 	body = append(body, jen.Id(write).Op(":=").Add(spec.literal(w.cached("Write"))))
 
+	if m.BatchResults != nil {
+		// The variable for the result is not needed.
+		body = append(body[len(m.Results):], s.batchWrite(m, write)...)
+		return s.declare(describeWrite(m), m.Name, true, body...)
+	}
 	call := s.binding().Dot("Write").Call(jen.Id(s.ctx), jen.Id(write), s.callOrigin(m, results, err))
 	switch {
 	case m.ReturnsErr && results == nil:

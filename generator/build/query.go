@@ -2,6 +2,7 @@ package build
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
@@ -38,10 +39,6 @@ func (m *method) readQuery() {
 	isRead, declares := m.hasVerb(directive.Get, directive.Batch), m.hasVerb(directive.TableVerbs...)
 	switch q := m.query; {
 	case q == nil:
-	case q.Deferred && (q.Changes != nil || q.Opaque != ""):
-		m.errorf(m.pos(), "%s is a batch, whose writes finish only after it has returned, so nothing can evict in "+
-			"time; rewrite it as one statement over unnest() or as :copyfrom, or mark it //cache:pass and call it "+
-			"only from a method of your own that closes the batch and declares its tables", m.Name)
 	case q.Opaque != "" && !declares:
 		m.errorf(m.pos(), "cannot tell what %s changes: %s; name its tables with //cache:insert, //cache:update "+
 			"or //cache:delete, or write //cache:pass if nothing cached depends on them", m.Name, q.Opaque)
@@ -53,13 +50,16 @@ func (m *method) readQuery() {
 			m.Name, q.NotCached)
 	case isRead && m.directives[0].Options["reads"] != nil:
 		m.errorf(m.directives[0].Pos, "the tables of %s come from its SQL; remove reads=", m.Name)
+	case q.Deferred && (q.Changes != nil || m.directives != nil):
+		m.checkBatchWrite()
 	case m.directives == nil && q.Changes == nil:
 		m.implyGet()
 	}
 }
 
 func (m *method) hasVerb(verbs ...directive.Verb) bool {
-	return slices.ContainsFunc(m.directives, func(d *directive.Directive) bool { return slices.Contains(verbs, d.Verb) })
+	has := func(d *directive.Directive) bool { return slices.Contains(verbs, d.Verb) }
+	return slices.ContainsFunc(m.directives, has)
 }
 
 func (m *method) implyGet() {
@@ -137,16 +137,33 @@ func (m *method) derivedValues(e *expr.Env, table string, given tables.Values) t
 			values[name] = tables.Null
 			continue
 		}
-		source := e.ColumnValue(directive.Word{Text: given[name].Expr, Pos: m.pos()}, &m.Tables.Loops)
+		text := given[name].Expr
+		if field, ok := strings.CutPrefix(text, "each(ret)"); ok && m.Batch != nil {
+			text = "ret" + field // Each row of a batch is an entry of its own.
+		}
+		source := e.ColumnValue(directive.Word{Text: text, Pos: m.pos()}, &m.Tables.Loops)
 		if source == nil {
 			continue
 		}
 		value, kind := m.newColumnValue(source, name)
-		if value != nil && kind.Meets(column.Kind) && (m.Read == nil || m.ignoredIn(value) < 0) {
-			value.Fillable = false
-			m.Tables.Values[value.Source] = value
-			values[name] = plainValue(value, true)
+		if value == nil || !kind.Meets(column.Kind) || m.Read != nil && m.ignoredIn(value) >= 0 {
+			continue
 		}
+		// A type's own Value method need not give back what was scanned: encryption does not.
+		// For a key it must, or no row could be found.
+		if kind == "" && value.Late && !m.database().isKey(table, name) {
+			continue
+		}
+		value.Fillable = false
+		m.Tables.Values[value.Source] = value
+		values[name] = plainValue(value, true)
 	}
 	return values
+}
+
+// isKey reports whether a column is part of a unique key or a foreign key.
+func (db *database) isKey(table, column string) bool {
+	inKey := func(key []string) bool { return slices.Contains(key, column) }
+	refers := func(c tables.Cascade) bool { return c.Child == table && inKey(c.ChildColumns) }
+	return slices.ContainsFunc(db.Schema.Tables[table].Keys, inKey) || slices.ContainsFunc(db.Schema.Cascades, refers)
 }

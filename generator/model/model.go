@@ -82,6 +82,9 @@ type Method struct {
 	Tables    *Tables // or nil
 	NotCached string  // why a query of sqlc's is forwarded
 	Evictor   string  // the name of the Evict… method of a getter or batch
+
+	// BatchResults is pgx.BatchResults for a :batch write of sqlc, which ends when they are closed.
+	BatchResults types.Type
 }
 
 // A Signature sets a method's context and error apart from the rest.

@@ -66,7 +66,11 @@ func (s *source) method(wanted *types.Func) (*method, error) {
 			return nil, errShape
 		}
 		m.kind = kind[1]
-		m.readArguments(args[at+1:], called["Scan"])
+		if m.isBatch() {
+			m.readBatch(decl)
+		} else {
+			m.readArguments(args[at+1:], called["Scan"])
+		}
 		return m, nil
 	}
 	return nil, nil // It is WithTx or Close.
@@ -96,9 +100,6 @@ func (m *method) nameParams(decl *ast.FuncDecl, signature *types.Signature) {
 }
 
 func (m *method) readArguments(args []ast.Expr, scan *ast.CallExpr) {
-	if m.isBatch() {
-		return // Nothing is evicted by a batch's values.
-	}
 	for _, arg := range args {
 		var expression string
 		if root, fields := path(arg); m.names[root] != "" {
@@ -120,6 +121,26 @@ func (m *method) readArguments(args []ast.Expr, scan *ast.CallExpr) {
 			expression = row + fields
 		}
 		m.Results = append(m.Results, expression)
+	}
+}
+
+// readBatch reads: for _, a := range arg { vals := []any{a.X, a.Y}; batch.Queue(query, vals...) }.
+func (m *method) readBatch(decl *ast.FuncDecl) {
+	m.NoResults = true
+	for _, statement := range decl.Body.List {
+		loop, ok := statement.(*ast.RangeStmt)
+		if !ok {
+			continue
+		}
+		list, _ := path(loop.X)
+		element, _ := path(loop.Value)
+		for _, value := range elements(loop.Body) {
+			var expression string
+			if root, fields := path(value); root == element && m.names[list] != "" {
+				expression = "each(" + m.names[list] + ")" + fields
+			}
+			m.Params = append(m.Params, expression)
+		}
 	}
 }
 
@@ -145,7 +166,7 @@ func (s *source) copyFrom(m *method, decl *ast.FuncDecl, call *ast.CallExpr) (*m
 		placeholders = append(placeholders, fmt.Sprint("$", i+1))
 	}
 	m.kind = "copyfrom"
-	m.Copies = true
+	m.NoResults = true
 	m.SQL = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)",
 		identifiers(call.Args[1], "."), identifiers(call.Args[2], ", "), strings.Join(placeholders, ", "))
 	return m, nil

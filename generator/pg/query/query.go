@@ -26,8 +26,8 @@ type Call struct {
 	Params, Results []string
 	// FirstRow is set if the method returns the first row only.
 	FirstRow bool
-	// Copies is set if the statement is an INSERT that stands for a COPY.
-	Copies bool
+	// NoResults is set if the method could not return rows, as one that runs a COPY or a batch.
+	NoResults bool
 }
 
 // An Analysis is what a statement does.

@@ -54,7 +54,7 @@ func (a *analyzer) write(statement syntax.Message, outer *scope, main bool) []fi
 	// With several rows changed, the first says nothing of the others.
 	firstRowOnly := a.call.FirstRow && !single
 	_, merges := stmt.(*ast.MergeStmt)
-	cannotReturn := !main || merges || a.call.Copies
+	cannotReturn := !main || merges || a.call.NoResults
 	if cannotReturn || firstRowOnly {
 		returned = nil
 	}
