@@ -9,6 +9,7 @@ require (
 	github.com/glebarez/sqlite v1.11.0
 	github.com/google/uuid v1.6.0
 	github.com/jackc/pgx/v5 v5.13.0
+	github.com/lib/pq v1.12.3
 	github.com/shopspring/decimal v1.6.0
 	golang.org/x/tools v0.53.0
 	google.golang.org/protobuf v1.36.12

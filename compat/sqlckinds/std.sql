@@ -1,0 +1,2 @@
+-- name: AddFreeAgent :execlastid
+INSERT INTO players (name) VALUES ($1);
