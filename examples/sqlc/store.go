@@ -1,5 +1,5 @@
-// Package library caches queries that sqlc generated for pgx. The directives are comments in query.sql, which sqlc copies to Querier.
-// After changing that file, run sqlc and then cachegen:
+// Package library caches queries that sqlc generated for pgx. cachegen works out the evictions from
+// the SQL, so no query has a directive. After changing schema.sql or query.sql, run sqlc and then cachegen:
 //
 //	CGO_ENABLED=0 go run github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1 generate
 //	go generate
@@ -16,12 +16,12 @@ import (
 
 //go:generate go tool cachegen
 
-// Store is sqlc's interface, with the defaults for its directives.
+//cache:schema schema.sql
+
+// Store is sqlc's interface.
 //
-//cache:wrap ttl=5m notfound=pgx.ErrNoRows
-type Store interface {
-	Querier
-}
+//cache:wrap sqlc ttl=5m notfound=pgx.ErrNoRows
+type Store interface{ Querier }
 
 // InTx runs body in a transaction. Its reads skip the cache, and its evictions follow the commit.
 func InTx(ctx context.Context, pool *pgxpool.Pool, cache *runtime.Cache, body func(context.Context, Store) error) error {

@@ -10,12 +10,15 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
+	"github.com/cachegen/cachegen/runtime/tables"
 	pgx "github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
 const _ = cached.Version2
+
+// CachedStore follows SQL with the checksum 3ad1e9c9445d7598.
 
 // CachedStore puts a cache in front of an implementation of Store, its origin.
 //
@@ -37,17 +40,65 @@ func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
 	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
 }
 
-// CreateAuthor calls the origin, then evicts author(ret.ID).
+// CountBooks caches its result for 5m, and a missing row for 1m. It reads
+// books.
+func (c *CachedStore) CountBooks(ctx context.Context, authorID int64) (int64, error) {
+	call := storeCountBooksCall{authorID: authorID}
+	err := storeCountBooks.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeCountBooks = cached.NewRead(&cached.Policy{
+	Name:        "library.Store.CountBooks",
+	Package:     "github.com/cachegen/cachegen/examples/sqlc",
+	Fingerprint: 0x06d5ec08d37537f9,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"books.where.author_id"},
+	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
+})
+
+// storeCountBooksCall holds the arguments and results of one call.
+type storeCountBooksCall struct {
+	authorID int64
+	ret      int64
+}
+
+func (call *storeCountBooksCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).CountBooks(ctx, call.authorID)
+	return err
+}
+
+func (call *storeCountBooksCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.authorID)
+}
+
+func (call *storeCountBooksCall) Tags(_ context.Context, tags *cached.Tags) {
+	tables.Write(tags.AddUnscoped("books.where.author_id"), tables.Int(call.authorID))
+}
+
+func (call *storeCountBooksCall) Encode(e *codec.Encoder) {
+	encodeInt64(e, &call.ret)
+}
+
+func (call *storeCountBooksCall) Decode(d *codec.Decoder) {
+	*call = storeCountBooksCall{authorID: call.authorID}
+	decodeInt64(d, &call.ret)
+}
+
+// CreateAuthor calls the origin, then evicts what its changes to authors reach.
 func (c *CachedStore) CreateAuthor(ctx context.Context, arg CreateAuthorParams) (Author, error) {
 	var ret Author
 	write := cached.Write{
 		Name: "library.Store.CreateAuthor",
 		Targets: func(targets *cached.Targets) {
+			tables.Write(targets.UnscopedTag("authors.where.email"), tables.Text(arg.Email))
 			if targets.Unknown() {
-				targets.UnknownTag("author")
+				tables.EvictAll(targets.UnscopedTag, "authors.all")
 			}
 			if targets.Returned() {
-				targets.Tag("author").Int(ret.ID)
+				tables.Write(targets.UnscopedTag("authors.where.id"), tables.Int(ret.ID))
 			}
 		},
 	}
@@ -58,20 +109,19 @@ func (c *CachedStore) CreateAuthor(ctx context.Context, arg CreateAuthorParams) 
 	return ret, err
 }
 
-// CreateBook calls the origin, then evicts GetBook(ret.ID) and
-// ListBooks(arg.AuthorID).
+// CreateBook calls the origin, then evicts what its changes to books reach.
 func (c *CachedStore) CreateBook(ctx context.Context, arg CreateBookParams) (Book, error) {
 	var ret Book
 	write := cached.Write{
 		Name: "library.Store.CreateBook",
 		Targets: func(targets *cached.Targets) {
+			tables.Write(targets.UnscopedTag("books.where.author_id"), tables.Int(arg.AuthorID))
+			tables.Write(targets.UnscopedTag("books.where.author_id-2"), tables.Int(arg.AuthorID))
 			if targets.Unknown() {
-				storeGetBook.EvictUnknown(targets)
-				storeListBooks.EvictUnknown(targets)
+				tables.EvictAll(targets.UnscopedTag, "books.all")
 			}
-			storeListBooks.Evict(targets, &storeListBooksCall{authorID: arg.AuthorID})
 			if targets.Returned() {
-				storeGetBook.Evict(targets, &storeGetBookCall{id: ret.ID})
+				tables.Write(targets.UnscopedTag("books.where.id"), tables.Driver(ret.ID))
 			}
 		},
 	}
@@ -82,13 +132,16 @@ func (c *CachedStore) CreateBook(ctx context.Context, arg CreateBookParams) (Boo
 	return ret, err
 }
 
-// DeleteAuthor calls the origin, then evicts author(id) and ListBooks(id).
+// DeleteAuthor calls the origin, then evicts what its changes to authors reach.
 func (c *CachedStore) DeleteAuthor(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name: "library.Store.DeleteAuthor",
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("author").Int(id)
-			storeListBooks.Evict(targets, &storeListBooksCall{authorID: id})
+			tables.Write(targets.UnscopedTag("authors.where.id"), tables.Int(id))
+			tables.Write(targets.UnscopedTag("authors.shows.id"), tables.Int(id))
+			tables.Write(targets.UnscopedTag("books.where.author_id"), tables.Int(id))
+			tables.Write(targets.UnscopedTag("books.shows.author_id"), tables.Int(id))
+			tables.Write(targets.UnscopedTag("books.where.author_id-2"), tables.Int(id))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -96,8 +149,8 @@ func (c *CachedStore) DeleteAuthor(ctx context.Context, id int64) error {
 	})
 }
 
-// GetAuthor caches its result for 5m, and a missing row for 1m. Entries are
-// tagged author(id).
+// GetAuthor caches its result for 5m, and a missing row for 1m. It reads
+// authors.
 func (c *CachedStore) GetAuthor(ctx context.Context, id int64) (Author, error) {
 	call := storeGetAuthorCall{id: id}
 	err := storeGetAuthor.Get(ctx, &c.cache, &call)
@@ -107,11 +160,11 @@ func (c *CachedStore) GetAuthor(ctx context.Context, id int64) (Author, error) {
 var storeGetAuthor = cached.NewRead(&cached.Policy{
 	Name:        "library.Store.GetAuthor",
 	Package:     "github.com/cachegen/cachegen/examples/sqlc",
-	Fingerprint: 0xf0161d86831f376f,
+	Fingerprint: 0x4a506b8ccc64dcdd,
 	TTL:         5 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	TagNames:    []string{"author"},
+	TagNames:    []string{"authors.all", "authors.where.id"},
 	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
 })
 
@@ -131,7 +184,8 @@ func (call *storeGetAuthorCall) Key(_ context.Context, key *codec.Key) {
 }
 
 func (call *storeGetAuthorCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("author").Int(call.id)
+	tags.AddUnscoped("authors.all")
+	tables.Write(tags.AddUnscoped("authors.where.id"), tables.Int(call.id))
 }
 
 func (call *storeGetAuthorCall) Encode(e *codec.Encoder) {
@@ -143,8 +197,8 @@ func (call *storeGetAuthorCall) Decode(d *codec.Decoder) {
 	decodeAuthor(d, &call.ret)
 }
 
-// GetAuthorByEmail caches its result for 5m, and a missing row for 1m. Entries
-// are tagged author(ret.ID).
+// GetAuthorByEmail caches its result for 5m, and a missing row for 1m. It reads
+// authors.
 func (c *CachedStore) GetAuthorByEmail(ctx context.Context, email string) (Author, error) {
 	call := storeGetAuthorByEmailCall{email: email}
 	err := storeGetAuthorByEmail.Get(ctx, &c.cache, &call)
@@ -154,12 +208,14 @@ func (c *CachedStore) GetAuthorByEmail(ctx context.Context, email string) (Autho
 var storeGetAuthorByEmail = cached.NewRead(&cached.Policy{
 	Name:        "library.Store.GetAuthorByEmail",
 	Package:     "github.com/cachegen/cachegen/examples/sqlc",
-	Fingerprint: 0x27cdd907ace6a363,
+	Fingerprint: 0x4811e9d4906e6a2b,
 	TTL:         5 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "author"}},
-	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
+	TagNames:    []string{"authors.where.email"},
+	ResultTags: []cached.ResultTag{
+		{Name: "authors.shows.id", Unscoped: true, Shown: true}},
+	NotFound: func() []error { return []error{pgx.ErrNoRows} },
 })
 
 // storeGetAuthorByEmailCall holds the arguments and results of one call.
@@ -177,8 +233,12 @@ func (call *storeGetAuthorByEmailCall) Key(_ context.Context, key *codec.Key) {
 	key.String(call.email)
 }
 
+func (call *storeGetAuthorByEmailCall) Tags(_ context.Context, tags *cached.Tags) {
+	tables.Write(tags.AddUnscoped("authors.where.email"), tables.Text(call.email))
+}
+
 func (call *storeGetAuthorByEmailCall) ResultTags(_ context.Context, tags *cached.Tags) {
-	tags.Add("author").Int(call.ret.ID)
+	tables.Write(tags.AddUnscoped("authors.shows.id"), tables.Int(call.ret.ID))
 }
 
 func (call *storeGetAuthorByEmailCall) Encode(e *codec.Encoder) {
@@ -190,23 +250,57 @@ func (call *storeGetAuthorByEmailCall) Decode(d *codec.Decoder) {
 	decodeAuthor(d, &call.ret)
 }
 
-// GetAuthors shares the entries of GetAuthor. The origin is asked only for the
-// ids that are missing.
+// GetAuthors caches its result for 5m. It reads authors.
 func (c *CachedStore) GetAuthors(ctx context.Context, ids []int64) ([]Author, error) {
-	batch := cached.Batch[storeGetAuthorCall, int64, Author]{
-		Name:  "library.Store.GetAuthors",
-		Read:  storeGetAuthor,
-		Parts: func(call *storeGetAuthorCall) (*int64, *Author) { return &call.id, &call.ret },
-	}
-	by := func(ret Author) int64 { return ret.ID }
-	load := func(ctx context.Context, _ *storeGetAuthorCall, ids []int64) ([]Author, error) {
-		return c.next.GetAuthors(ctx, ids)
-	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	call := storeGetAuthorsCall{ids: ids}
+	err := storeGetAuthors.Get(ctx, &c.cache, &call)
+	return call.ret, err
 }
 
-// GetBook caches its result for 5m, and a missing row for 1m. Entries are
-// tagged author(ret.Book.AuthorID).
+var storeGetAuthors = cached.NewRead(&cached.Policy{
+	Name:        "library.Store.GetAuthors",
+	Package:     "github.com/cachegen/cachegen/examples/sqlc",
+	Fingerprint: 0x86d0bdd0faa98163,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	TagNames:    []string{"authors.all", "authors.where.id"},
+	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
+})
+
+// storeGetAuthorsCall holds the arguments and results of one call.
+type storeGetAuthorsCall struct {
+	ids []int64
+	ret []Author
+}
+
+func (call *storeGetAuthorsCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetAuthors(ctx, call.ids)
+	return err
+}
+
+func (call *storeGetAuthorsCall) Key(_ context.Context, key *codec.Key) {
+	keyInt64Slice(key, call.ids)
+}
+
+func (call *storeGetAuthorsCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.AddUnscoped("authors.all")
+	for _, id := range call.ids {
+		tables.Write(tags.AddUnscoped("authors.where.id"), tables.Int(id))
+	}
+}
+
+func (call *storeGetAuthorsCall) Encode(e *codec.Encoder) {
+	encodeAuthorSlice(e, &call.ret)
+}
+
+func (call *storeGetAuthorsCall) Decode(d *codec.Decoder) {
+	*call = storeGetAuthorsCall{ids: call.ids}
+	decodeAuthorSlice(d, &call.ret)
+}
+
+// GetBook caches its result for 5m, and a missing row for 1m. It reads authors
+// and books.
 func (c *CachedStore) GetBook(ctx context.Context, id pgtype.UUID) (GetBookRow, error) {
 	call := storeGetBookCall{id: id}
 	err := storeGetBook.Get(ctx, &c.cache, &call)
@@ -216,12 +310,15 @@ func (c *CachedStore) GetBook(ctx context.Context, id pgtype.UUID) (GetBookRow, 
 var storeGetBook = cached.NewRead(&cached.Policy{
 	Name:        "library.Store.GetBook",
 	Package:     "github.com/cachegen/cachegen/examples/sqlc",
-	Fingerprint: 0x53077c70437b7370,
+	Fingerprint: 0x8fda44ac33194a41,
 	TTL:         5 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "author"}},
-	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
+	TagNames:    []string{"books.all", "books.where.id"},
+	ResultTags: []cached.ResultTag{
+		{Name: "authors.shows.id", Unscoped: true, Shown: true},
+		{Name: "books.shows.author_id", Unscoped: true, Shown: true}},
+	NotFound: func() []error { return []error{pgx.ErrNoRows} },
 })
 
 // storeGetBookCall holds the arguments and results of one call.
@@ -239,8 +336,14 @@ func (call *storeGetBookCall) Key(_ context.Context, key *codec.Key) {
 	keyUUID(key, call.id)
 }
 
+func (call *storeGetBookCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.AddUnscoped("books.all")
+	tables.Write(tags.AddUnscoped("books.where.id"), tables.Driver(call.id))
+}
+
 func (call *storeGetBookCall) ResultTags(_ context.Context, tags *cached.Tags) {
-	tags.Add("author").Int(call.ret.Book.AuthorID)
+	tables.Write(tags.AddUnscoped("authors.shows.id"), tables.Int(call.ret.Book.AuthorID))
+	tables.Write(tags.AddUnscoped("books.shows.author_id"), tables.Int(call.ret.Book.AuthorID))
 }
 
 func (call *storeGetBookCall) Encode(e *codec.Encoder) {
@@ -252,7 +355,7 @@ func (call *storeGetBookCall) Decode(d *codec.Decoder) {
 	decodeGetBookRow(d, &call.ret)
 }
 
-// ListBooks caches its result for 1m.
+// ListBooks caches its result for 5m. It reads books.
 func (c *CachedStore) ListBooks(ctx context.Context, authorID int64) ([]Book, error) {
 	call := storeListBooksCall{authorID: authorID}
 	err := storeListBooks.Get(ctx, &c.cache, &call)
@@ -262,10 +365,11 @@ func (c *CachedStore) ListBooks(ctx context.Context, authorID int64) ([]Book, er
 var storeListBooks = cached.NewRead(&cached.Policy{
 	Name:        "library.Store.ListBooks",
 	Package:     "github.com/cachegen/cachegen/examples/sqlc",
-	Fingerprint: 0x299752e94d5b8bfc,
-	TTL:         time.Minute,
-	NullTTL:     12 * time.Second,
+	Fingerprint: 0xe26edc4fc3239106,
+	TTL:         5 * time.Minute,
+	NullTTL:     time.Minute,
 	Jitter:      0.1,
+	TagNames:    []string{"books.all", "books.where.author_id-2"},
 	NotFound:    func() []error { return []error{pgx.ErrNoRows} },
 })
 
@@ -284,6 +388,11 @@ func (call *storeListBooksCall) Key(_ context.Context, key *codec.Key) {
 	key.Int(call.authorID)
 }
 
+func (call *storeListBooksCall) Tags(_ context.Context, tags *cached.Tags) {
+	tags.AddUnscoped("books.all")
+	tables.Write(tags.AddUnscoped("books.where.author_id-2"), tables.Int(call.authorID))
+}
+
 func (call *storeListBooksCall) Encode(e *codec.Encoder) {
 	encodeBookSlice(e, &call.ret)
 }
@@ -293,12 +402,13 @@ func (call *storeListBooksCall) Decode(d *codec.Decoder) {
 	decodeBookSlice(d, &call.ret)
 }
 
-// RenameAuthor calls the origin, then evicts author(arg.ID).
+// RenameAuthor calls the origin, then evicts what its changes to authors reach.
 func (c *CachedStore) RenameAuthor(ctx context.Context, arg RenameAuthorParams) error {
 	write := cached.Write{
 		Name: "library.Store.RenameAuthor",
 		Targets: func(targets *cached.Targets) {
-			targets.Tag("author").Int(arg.ID)
+			tables.Write(targets.UnscopedTag("authors.where.id"), tables.Int(arg.ID))
+			tables.Write(targets.UnscopedTag("authors.shows.id"), tables.Int(arg.ID))
 		},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
@@ -306,20 +416,18 @@ func (c *CachedStore) RenameAuthor(ctx context.Context, arg RenameAuthorParams) 
 	})
 }
 
-// SetPrice calls the origin, then evicts ListBooks(ret.AuthorID), then reloads
-// GetBook(arg.ID).
+// SetPrice calls the origin, then evicts what its changes to books reach.
 func (c *CachedStore) SetPrice(ctx context.Context, arg SetPriceParams) (Book, error) {
 	var ret Book
 	write := cached.Write{
 		Name: "library.Store.SetPrice",
 		Targets: func(targets *cached.Targets) {
-			storeGetBook.Put(targets, &storeGetBookCall{id: arg.ID})
+			tables.Write(targets.UnscopedTag("books.where.id"), tables.Driver(arg.ID))
 			if targets.Unknown() {
-				storeGetBook.EvictUnknown(targets)
-				storeListBooks.EvictUnknown(targets)
+				tables.EvictAll(targets.UnscopedTag, "books.all")
 			}
 			if targets.Returned() {
-				storeListBooks.Evict(targets, &storeListBooksCall{authorID: ret.AuthorID})
+				tables.Write(targets.UnscopedTag("books.where.author_id-2"), tables.Int(ret.AuthorID))
 			}
 		},
 	}
@@ -328,6 +436,17 @@ func (c *CachedStore) SetPrice(ctx context.Context, arg SetPriceParams) (Book, e
 		return err
 	})
 	return ret, err
+}
+
+// EvictCountBooks evicts what CountBooks has cached for these arguments, after
+// a write that happened elsewhere.
+func (c *CachedStore) EvictCountBooks(ctx context.Context, authorID int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "library.Store.EvictCountBooks",
+		Targets: func(targets *cached.Targets) {
+			storeCountBooks.Evict(targets, &storeCountBooksCall{authorID: authorID})
+		},
+	})
 }
 
 // EvictGetAuthor evicts what GetAuthor has cached for these arguments, after a
@@ -358,9 +477,7 @@ func (c *CachedStore) EvictGetAuthors(ctx context.Context, ids []int64) error {
 	return c.cache.Evict(ctx, cached.Write{
 		Name: "library.Store.EvictGetAuthors",
 		Targets: func(targets *cached.Targets) {
-			for _, id := range ids {
-				storeGetAuthor.Evict(targets, &storeGetAuthorCall{id: id})
-			}
+			storeGetAuthors.Evict(targets, &storeGetAuthorsCall{ids: ids})
 		},
 	})
 }
@@ -387,15 +504,12 @@ func (c *CachedStore) EvictListBooks(ctx context.Context, authorID int64) error 
 	})
 }
 
-// EvictTagAuthor evicts every entry with this author tag, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictTagAuthor(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "library.Store.EvictTagAuthor",
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("author").Int(id)
-		},
-	})
+func encodeInt64(e *codec.Encoder, v *int64) {
+	e.Int(*v)
+}
+
+func decodeInt64(d *codec.Decoder, v *int64) {
+	*v = d.Int()
 }
 
 func encodeAuthor(e *codec.Encoder, v *Author) {
@@ -412,6 +526,27 @@ func decodeAuthor(d *codec.Decoder, v *Author) {
 	v.Name = d.String()
 	decodeText(d, &v.Bio)
 	decodeTimestamptz(d, &v.Joined)
+}
+
+func keyInt64Slice(k *codec.Key, v []int64) {
+	if k.List(len(v), v == nil) {
+		for i := range v {
+			k.Int(v[i])
+		}
+		k.Close()
+	}
+}
+
+func encodeAuthorSlice(e *codec.Encoder, v *[]Author) {
+	for i := range codec.WriteSlice(e, *v) {
+		encodeAuthor(e, &(*v)[i])
+	}
+}
+
+func decodeAuthorSlice(d *codec.Decoder, v *[]Author) {
+	for i := range codec.ReadSlice(d, v, 8) {
+		decodeAuthor(d, &(*v)[i])
+	}
 }
 
 func keyUUID(k *codec.Key, v pgtype.UUID) {

@@ -66,6 +66,7 @@ func (f *fixture) readAll(ctx context.Context, q Querier) [][2]any {
 		pair(q.GetAuthors(ctx, []int64{f.ada.ID})),
 		pair(q.GetBook(ctx, f.book.ID)),
 		pair(q.ListBooks(ctx, f.ada.ID)),
+		pair(q.CountBooks(ctx, f.ada.ID)),
 	}
 }
 
@@ -96,14 +97,14 @@ func (f *fixture) wantQueries(want int64, during func()) {
 func TestEveryWriteEvictsWhatItChanges(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	f.wantCurrent()
-	must(f.store.CreateAuthor(ctx, CreateAuthorParams{Email: "grace@example.com", Name: "Grace", Bio: pgtype.Text{Valid: true}}))
+	grace := CreateAuthorParams{Email: "grace@example.com", Name: "Grace", Bio: pgtype.Text{Valid: true}}
+	must(f.store.CreateAuthor(ctx, grace))
 	f.wantCurrent()
 	check(f.store.RenameAuthor(ctx, RenameAuthorParams{ID: f.ada.ID, Name: "Lovelace"}))
 	f.wantCurrent()
 	must(f.store.CreateBook(ctx, CreateBookParams{AuthorID: f.ada.ID, Title: "Letters", Price: cents(0)}))
 	f.wantCurrent()
 	must(f.store.SetPrice(ctx, SetPriceParams{ID: f.book.ID, Price: cents(990)}))
-	f.wantQueries(0, func() { must(f.store.GetBook(ctx, f.book.ID)) })
 	f.wantCurrent()
 	check(f.store.DeleteAuthor(ctx, f.ada.ID))
 	f.wantCurrent()
@@ -112,16 +113,34 @@ func TestEveryWriteEvictsWhatItChanges(t *testing.T) {
 	}
 }
 
-func TestBatchSharesEntriesWithItsGetter(t *testing.T) {
+func TestOrdinaryWritesLeaveOtherAuthorsCached(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
-	grace := must(f.store.CreateAuthor(ctx, CreateAuthorParams{Email: "grace@example.com", Name: "Grace"}))
-	f.wantQueries(1, func() {
-		if got := must(f.store.GetAuthors(ctx, []int64{grace.ID, 404, f.ada.ID})); !reflect.DeepEqual(got, []Author{grace, f.ada}) {
-			t.Errorf("got %+v, want Grace and Ada", got)
+	grace := must(f.store.CreateAuthor(ctx, CreateAuthorParams{Email: "hopper@example.com", Name: "Grace"}))
+	bookless := must(f.store.CreateAuthor(ctx, CreateAuthorParams{Email: "turing@example.com", Name: "Alan"}))
+	readOthers := func() {
+		for _, author := range []Author{f.ada, bookless} {
+			must(f.store.GetAuthor(ctx, author.ID))
+			must(f.store.GetAuthorByEmail(ctx, author.Email))
+			must(f.store.GetAuthors(ctx, []int64{author.ID}))
+			must(f.store.ListBooks(ctx, author.ID))
+			must(f.store.CountBooks(ctx, author.ID))
 		}
-		must(f.store.GetAuthor(ctx, grace.ID))
-		must(f.store.GetAuthor(ctx, f.ada.ID))
-	})
+		must(f.store.GetBook(ctx, f.book.ID))
+	}
+	readOthers()
+
+	must(f.store.CreateAuthor(ctx, CreateAuthorParams{Email: "new@example.com", Name: "New"}))
+	f.wantQueries(0, readOthers)
+	book := must(f.store.CreateBook(ctx, CreateBookParams{AuthorID: grace.ID, Title: "COBOL", Price: cents(1)}))
+	f.wantQueries(0, readOthers)
+	must(f.store.CountBooks(ctx, grace.ID))
+	must(f.store.SetPrice(ctx, SetPriceParams{ID: book.ID, Price: cents(2)}))
+	f.wantQueries(0, readOthers)
+	f.wantQueries(0, func() { must(f.store.CountBooks(ctx, grace.ID)) }) // It does not mention the price.
+	check(f.store.RenameAuthor(ctx, RenameAuthorParams{ID: grace.ID, Name: "Hopper"}))
+	f.wantQueries(0, readOthers)
+	check(f.store.DeleteAuthor(ctx, grace.ID))
+	f.wantQueries(0, readOthers)
 }
 
 func TestWithTx(t *testing.T) {
@@ -136,7 +155,8 @@ func TestWithTx(t *testing.T) {
 					t.Errorf("the transaction read %q, not its own write", got.Author)
 				}
 				f.readAll(ctx, tx)
-				// Others still see the committed rows. Had the eviction come already, this would cache them past the commit.
+				// Others still see the committed rows. Had the eviction come already,
+				// this would cache them past the commit.
 				f.wantCurrent()
 				return outcome
 			})
