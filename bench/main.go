@@ -96,5 +96,6 @@ func allScenarios() []scenario {
 		{"Generate one package", 1, againstMoq(1)},
 		{"Generate 100 packages", 10, againstMoq(100)},
 		{"Generate 1,000 methods, beside ten times 100", 0, growth},
+		{"500 sqlc queries over 100 tables, beside `sqlc generate`", 0.5, againstSqlc},
 	}
 }
