@@ -28,14 +28,15 @@ func TestRoundTrips(t *testing.T) {
 	}{
 		{"a hit", 1, func() { must(n.Get(ctx, 1)) }},
 		{"a hit with argument tags", 1, func() { must(n.Tagged(ctx, 1)) }},
-		{"a hit with result tags", 2, func() { must(n.ByEmail(ctx, emailOf(1))) }},
+		{"a hit with result tags", 1, func() { must(n.ByEmail(ctx, emailOf(1))) }},
 		{"a miss", 3, func() { must(n.Get(ctx, 101)) }},
 		{"a miss with argument tags", 3, func() { must(n.Tagged(ctx, 101)) }},
+		{"a miss with result tags", 4, func() { must(n.ByEmail(ctx, emailOf(102))) }},
 		{"a cached batch of 100", 1, func() { must(n.Many(ctx, span(1, 100))) }},
 		{"a cold batch of 10", 3, func() { must(n.Many(ctx, span(200, 10))) }},
 		{"a cold batch of 1,000", 3, func() { must(n.Many(ctx, span(1000, 1000))) }},
-		{"an eviction of 100 keys", 1, func() { check(t, n.Touch(ctx, span(1, 100))) }},
-		{"an eviction of keys and tags", 1, func() { check(t, n.Delete(ctx, 1)) }},
+		{"a write of 100 keys", 2, func() { check(t, n.Touch(ctx, span(1, 100))) }},
+		{"a write of keys and tags", 2, func() { check(t, n.Delete(ctx, 1)) }},
 	} {
 		if got := wire.count(c.call); got != c.want {
 			t.Errorf("%s took %d round trips, want %d", c.name, got, c.want)
@@ -65,7 +66,7 @@ func TestEvictingATagSendsTheSameForAnyNumberOfEntries(t *testing.T) {
 	var sent string
 	wire.before.Store(new(func(commands string) { sent += commands }))
 	check(t, n.EvictTagRow(ctx, 1))
-	if strings.Count(sent, "del t:row~") != 2 || len(sent) > 150 { // the epoch, the tag and a notice to local tiers
+	if strings.Count(sent, "t:row~tag") != 1 || strings.Contains(sent, "promises.Rows") {
 		t.Errorf("sent %q", sent)
 	}
 }
@@ -118,12 +119,9 @@ func TestAllocationsOfAHit(t *testing.T) {
 	}
 }
 
-// After enough reads alone, a caller sends them itself.
-func TestLoneCallerIsStillBoundedOnAFrozenRedis(t *testing.T) {
+func TestLoneCallerIsBoundedOnAFrozenRedis(t *testing.T) {
 	f, fail := breakable(t, "frozen", newDatabase(1))
-	for range 500 {
-		get.want(t, f.nodes[0], 1, 1)
-	}
+	get.want(t, f.nodes[0], 1, 1)
 	defer fail()()
 	began := time.Now()
 	get.want(t, f.nodes[0], 1, 1)

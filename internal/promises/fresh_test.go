@@ -34,20 +34,16 @@ func (db *database) pauseNextLoad(t testing.TB) *pause {
 func TestLoadThatAWriteOvertookIsNeverServed(t *testing.T) {
 	for name, read := range allReaders() {
 		for writer, where := range []string{"in the loader's process", "in another process"} {
-			if localReaders[name] != nil && writer == 1 {
-				continue
-			}
 			t.Run(name+"/written "+where, func(t *testing.T) {
 				f := newFleet(t, 2, newDatabase(1))
 				load := f.db.pauseNextLoad(t)
 				slow := async(func() (*Row, error) { return read(ctx, f.nodes[0], 1) })
 				load.await(t)
-				missed := f.nodes[0].stats(name).Misses
 				version := save(t, f.nodes[writer], 1)
 
 				between := async(func() (*Row, error) { return read(ctx, f.nodes[0], 1) })
-				f.awaitMisses(t, name, missed+1)
-				time.Sleep(10 * time.Millisecond) // from its miss to joining the load
+				// It has joined that load, or else has finished one of its own.
+				eventually(t, "the caller in between", func() bool { return len(between) > 0 || waitingForLoads() > 0 })
 				load.open()
 				check(t, await(t, slow).err)
 				if got := await(t, between); got.err != nil || got.value.Version != version {
@@ -91,21 +87,22 @@ func TestEveryKindOfReadIsCachedAndEvicted(t *testing.T) {
 	}
 }
 
-func TestEvictionOfAnotherRowCostsASecondLoadAndThenCaches(t *testing.T) {
+func TestEvictionOfAnotherRowCostsNoLoad(t *testing.T) {
 	f := newFleet(t, 2, newDatabase(1, 2))
 	// Every load is overtaken by a write of the other row.
 	f.db.onRead(func(context.Context, []int64) error { return f.nodes[1].Save(ctx, &Row{ID: 2}) })
 	readers["ByEmail"].want(t, f.nodes[0], 1, 1)
 	readers["ByEmail"].want(t, f.nodes[0], 1, 1)
-	f.wantLoads(t, 2)
+	f.wantLoads(t, 1)
 
 	// The invalid entry tells which tags to read beforehand.
 	readers["ByEmail"].want(t, f.nodes[0], 1, save(t, f.nodes[1], 1))
-	f.wantLoads(t, 3)
+	f.wantLoads(t, 2)
 }
 
-// A whole load fits between the writer's two deletes, whose order a cluster only keeps if the writer waits for the first.
-func TestEpochIsDeletedBeforeItsTag(t *testing.T) {
+// A whole load fits between the writer's two steps, whose order a cluster only keeps if the writer
+// waits for the first.
+func TestTagIsRecordedBeforeItIsDeleted(t *testing.T) {
 	cluster, db := redistest.StartCluster(t), newDatabase(1)
 	client := cluster.Connect()
 	var trips []string
@@ -113,7 +110,8 @@ func TestEpochIsDeletedBeforeItsTag(t *testing.T) {
 	writer := newNode(t, client, db)
 	seen.before.Store(new(func(commands string) { trips = append(trips, commands) }))
 	check(t, writer.EvictTagRow(ctx, 1))
-	if len(trips) < 2 || !strings.Contains(trips[0], "row~epoch") || strings.Contains(trips[0], "row~tag") || !strings.Contains(trips[1], "row~tag") {
+	if len(trips) < 2 || !strings.Contains(trips[0], "t:row~epoch") || strings.Contains(trips[0], "row~tag") ||
+		!strings.Contains(trips[1], "del t:row~tag") {
 		t.Errorf("the round trips were %q", trips)
 	}
 }
@@ -200,7 +198,7 @@ func TestReplicaLagHoldsWhileTooManyEvictionsWait(t *testing.T) {
 
 func TestPutMakesTheNextReadAHit(t *testing.T) {
 	f := newFleet(t, 2, newDatabase())
-	for _, id := range span(1, 20) { // enough for the method to be mostly missing
+	for _, id := range span(1, 20) {
 		r := &Row{ID: id}
 		check(t, f.nodes[0].Put(ctx, r))
 		get.want(t, f.nodes[1], id, r.Version)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
@@ -131,6 +133,13 @@ func (f fleet) awaitMisses(t testing.TB, method string, want uint64) {
 		}
 		return misses >= want
 	})
+}
+
+// waitingForLoads counts the goroutines that have joined another caller's load.
+func waitingForLoads() int {
+	var stacks strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 2) // a Builder cannot fail
+	return strings.Count(stacks.String(), ").awaitFlights(")
 }
 
 // pause stops the first caller of its hook until it is opened.
@@ -263,7 +272,7 @@ func inBatch(method func(Rows, context.Context, []int64) ([]*Row, error)) reader
 
 var get = byID(Rows.Get)
 
-// readers are fresh in every process, and localReaders at once only in the writer's.
+// localReaders keep copies in memory, and readers do not.
 var (
 	readers = map[string]reader{
 		"Get": get, "Tagged": byID(Rows.Tagged), "Grouped": byID(Rows.Grouped), "Forever": byID(Rows.Forever),
@@ -360,10 +369,11 @@ func (t *tap) see(cmds ...redis.Cmder) (replied func()) {
 	return func() {}
 }
 
+var ownKey = regexp.MustCompile(`[ "]` + namespace + `:[a-z]`)
+
 // onlyHeartbeat reports whether a round trip has a heartbeat, and no key of a method or a tag.
 func onlyHeartbeat(commands string) bool {
-	return strings.Contains(commands, "}~identity") && !strings.Contains(commands, " "+namespace+":promises.") &&
-		!strings.Contains(commands, "~tag#")
+	return strings.Contains(commands, "}~identity") && !ownKey.MatchString(commands)
 }
 
 func (t *tap) count(call func()) int64 {

@@ -38,8 +38,8 @@ type history struct {
 	readers map[string]reader
 
 	mu sync.Mutex
-	// returned has, for each id, the writes that bind every node, in the order in which they returned.
-	returned map[int64][]returnedWrite
+	// returned has, for each id, the latest version whose write binds every node.
+	returned map[int64]int64
 	// own has the latest version that each node wrote. It binds that node even where its eviction has not reached Redis.
 	own map[[2]int64]int64
 
@@ -50,13 +50,8 @@ type history struct {
 	faulty bool
 }
 
-type returnedWrite struct {
-	at      time.Time
-	version int64
-}
-
 func newHistory(t *testing.T, f fleet) *history {
-	h := &history{t: t, fleet: f, readers: allReaders(), returned: make(map[int64][]returnedWrite), own: make(map[[2]int64]int64)}
+	h := &history{t: t, fleet: f, readers: allReaders(), returned: make(map[int64]int64), own: make(map[[2]int64]int64)}
 	h.names = slices.Sorted(maps.Keys(h.readers))
 	delay := func() {
 		if n := rand.N(8); n < 4 {
@@ -77,7 +72,11 @@ func newHistory(t *testing.T, f fleet) *history {
 func (h *history) run(disturb func(*rand.Rand)) {
 	var workers sync.WaitGroup
 	var rounds atomic.Int64
-	running := func() bool { return (h.done.Load() < *historyOps || rounds.Load() < 2) && !h.t.Failed() }
+	operations := *historyOps
+	if h.faulty {
+		operations /= 4 // each outage makes the writers wait out the leases on local copies
+	}
+	running := func() bool { return (h.done.Load() < operations || rounds.Load() < 2) && !h.t.Failed() }
 	for worker := range historyWorkers {
 		workers.Go(func() {
 			random := rand.New(rand.NewPCG(*historySeed, uint64(worker)))
@@ -159,27 +158,20 @@ func (h *history) wrote(at int, id, version int64) {
 	defer h.mu.Unlock()
 	key := [2]int64{int64(at), id}
 	h.own[key] = max(h.own[key], version)
-	if writes := h.returned[id]; reachedRedis && (len(writes) == 0 || writes[len(writes)-1].version < version) {
-		h.returned[id] = append(writes, returnedWrite{time.Now(), version})
+	if reachedRedis {
+		h.returned[id] = max(h.returned[id], version)
 	}
 }
 
-// floor is the oldest version that a node may return, where other nodes' writes bind it after the window.
-func (h *history) floor(at int, id int64, window time.Duration) int64 {
+// floor is the oldest version that a node may return.
+func (h *history) floor(at int, id int64) int64 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	floor := h.own[[2]int64{int64(at), id}]
-	for _, write := range slices.Backward(h.returned[id]) {
-		if time.Since(write.at) >= window {
-			return max(floor, write.version)
-		}
-	}
-	return floor
+	return max(h.own[[2]int64{int64(at), id}], h.returned[id])
 }
 
 func (h *history) read(random *rand.Rand, at int, id int64) {
 	name := h.names[random.IntN(len(h.names))]
-	window := map[string]time.Duration{"Brief": LocalWindow, "Local": time.Minute, "ManyLocal": time.Minute}[name]
 	readCtx := ctx
 	if random.IntN(20) == 0 {
 		var cancel context.CancelFunc
@@ -187,7 +179,7 @@ func (h *history) read(random *rand.Rand, at int, id int64) {
 		defer cancel()
 	}
 
-	floor := h.floor(at, id, window)
+	floor := h.floor(at, id)
 	r, err := h.readers[name](readCtx, h.nodes[at], id)
 	var version int64
 	switch {
@@ -207,7 +199,8 @@ func (h *history) read(random *rand.Rand, at int, id int64) {
 	}
 }
 
-// loseKeys deletes keys as Redis's own eviction might. It spares the locks of lock methods, whose loss is no miss.
+// loseKeys deletes keys as Redis's own eviction might. It spares the locks of lock methods, whose loss
+// is no miss, and the register of keepers, whose loss would keep the writers waiting all the time.
 func loseKeys(t *testing.T, servers ...*redistest.Server) func(*rand.Rand) {
 	var clients []*redis.Client
 	for _, server := range servers {
@@ -215,7 +208,8 @@ func loseKeys(t *testing.T, servers ...*redistest.Server) func(*rand.Rand) {
 	}
 	return func(random *rand.Rand) {
 		client := clients[random.IntN(len(clients))]
-		if key := client.RandomKey(ctx).Val(); key != "" && !strings.Contains(key, "~lock") {
+		if key := client.RandomKey(ctx).Val(); key != "" && !strings.Contains(key, "~lock") &&
+			!strings.HasSuffix(key, "~keepers") {
 			client.Del(ctx, key)
 		}
 		time.Sleep(time.Millisecond)

@@ -1,7 +1,6 @@
 package promises
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,31 +29,10 @@ func TestLocalCopiesFollowWrites(t *testing.T) {
 				keepLocally(t, f.nodes[1], name, 1)
 				version := save(t, f.nodes[0], 1)
 				read.want(t, f.nodes[0], 1, version)
-				redistest.Eventually(t, LocalWindow*3/4, "the other process", func() bool {
-					r, err := read(ctx, f.nodes[1], 1)
-					return err == nil && r.Version == version
-				})
+				read.want(t, f.nodes[1], 1, version)
 			}
 		})
 	}
-}
-
-func TestWindowInOtherProcesses(t *testing.T) {
-	f := newFleet(t, 2, newDatabase(1))
-	var windows []time.Duration
-	for range 300 {
-		keepLocally(t, f.nodes[1], "Local", 1)
-		version := save(t, f.nodes[0], 1)
-		returned, lastOld := time.Now(), time.Duration(0)
-		for began := time.Duration(0); must(f.nodes[1].Local(ctx, 1)).Version != version; began = time.Since(returned) {
-			if lastOld = began; lastOld > patience {
-				t.Fatal("the copy was not dropped")
-			}
-		}
-		windows = append(windows, lastOld)
-	}
-	slices.Sort(windows)
-	t.Logf("old copies were served after the write had returned for: median %v, p99 %v", windows[150], windows[296])
 }
 
 // The reader's GET is answered before the write, and reaches the reader after it.
@@ -70,7 +48,6 @@ func TestSlowReadDoesNotRestoreALocalCopy(t *testing.T) {
 	slow := async(func() (*Row, error) { return n.Local(ctx, 1) })
 	replied.await(t)
 	version := save(t, n, 1)
-	time.Sleep(20 * time.Millisecond) // for the process's own notice to arrive first
 	replied.open()
 	if got := await(t, slow); got.value.Version != 1 {
 		t.Fatalf("the slow read got %+v", got.value)
@@ -94,9 +71,7 @@ func TestLostOrFrozenSubscriptionEmptiesTheTier(t *testing.T) {
 		if proxy.SetSilent(true); !frozen {
 			proxy.HangUp()
 		}
-		cut := time.Now()
 		version := save(t, f.nodes[1], 1)
-		time.Sleep(time.Second - time.Since(cut))
 		localReaders["Local"].want(t, f.nodes[0], 1, version)
 
 		proxy.SetSilent(false)

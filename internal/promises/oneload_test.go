@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	goruntime "runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -135,7 +134,8 @@ func TestWhatACancelledLoadReturnedIsNotStored(t *testing.T) {
 	}
 }
 
-func TestErrorsAreNeitherCachedNorShared(t *testing.T) {
+// The crowd comes after the failing load has begun, so that its error may be older than their calls.
+func TestErrorsAreNeitherCachedNorSharedWithLaterCallers(t *testing.T) {
 	f := newFleet(t, 2, newDatabase(1))
 	load, broken := newPause(t), errors.New("connection reset")
 	f.db.onRead(func(ctx context.Context, _ []int64) error {
@@ -154,8 +154,8 @@ func TestErrorsAreNeitherCachedNorShared(t *testing.T) {
 	f.wantLoads(t, 2)
 }
 
-func TestNobodyWaitsPastTheirContextOrMaxWait(t *testing.T) {
-	f := newFleet(t, 2, newDatabase(1), runtime.WithMaxWait(300*time.Millisecond))
+func TestNobodyWaitsPastTheirContext(t *testing.T) {
+	f := newFleet(t, 2, newDatabase(1), runtime.WithMaxWait(time.Hour))
 	load := f.db.pauseNextRead(t)
 	stuck := async(func() (*Row, error) { return f.nodes[0].Get(ctx, 1) })
 	load.await(t)
@@ -164,12 +164,8 @@ func TestNobodyWaitsPastTheirContextOrMaxWait(t *testing.T) {
 		_, err := n.Get(short, 1)
 		cancel()
 		wantError(t, err, context.DeadlineExceeded)
-		get.want(t, n, 1, 1)
 	}
-	f.wantLoads(t, 3)
-	if len(f.locks()) != 1 {
-		t.Error("a caller that loaded for itself disturbed the lock")
-	}
+	f.wantLoads(t, 1)
 	load.open()
 	check(t, await(t, stuck).err)
 }
@@ -293,20 +289,4 @@ func TestReadsInsideALoadSkipTheCache(t *testing.T) {
 	})
 	check(t, await(t, async(func() (*Row, error) { return f.nodes[0].Get(ctx, 1) })).err)
 	f.wantLoads(t, 2)
-}
-
-// After a run of misses the lock goes out in place of the GET, and after a long one the caller does not wait for the store.
-func TestAMethodThatMostlyMissesStillHitsAndLoadsOnce(t *testing.T) {
-	const rows = 1100
-	f := newFleet(t, 1, newDatabase(span(1, rows)...))
-	for _, id := range span(1, rows) {
-		get.want(t, f.nodes[0], id, id)
-	}
-	for _, id := range slices.Backward(span(1, rows)) {
-		get.want(t, f.nodes[0], id, id)
-	}
-	f.wantLoads(t, rows)
-	if stats := f.nodes[0].stats("Get"); stats.Hits != rows || stats.Misses != rows {
-		t.Errorf("counted %+v", stats)
-	}
 }

@@ -89,11 +89,14 @@ func TestStatsAndObserverCountTheSame(t *testing.T) {
 
 	got := n.stats("Get")
 	want := observe.MethodStats{Hits: 3, NullHits: 1, Misses: 3, Bypasses: 1, Loads: 3, LoadErrors: 1, LoadTime: got.LoadTime}
+	want.Stores, want.StoredBytes = 2, 42
+	want.Reasons[observe.NotStored], want.Reasons[observe.Bypassed] = 3, 1
 	if got != want || got.LoadTime < time.Millisecond || n.stats("Touch").Evictions != 2 {
 		t.Errorf("counted %+v", n.cache.Stats())
 	}
 	counts := map[observe.Kind]int{
 		observe.Hit: 3, observe.NullHit: 1, observe.Miss: 3, observe.Bypass: 1, observe.Load: 3, observe.LoadError: 1, observe.Eviction: 2,
+		observe.Store: 2,
 	}
 	if !maps.Equal(observer.counts, counts) || !slices.Equal(observer.loads, []bool{false, false, true}) {
 		t.Errorf("observed %v and the loads %v", observer.counts, observer.loads)
@@ -115,10 +118,10 @@ func TestAuditReportsAForgottenEvictionAndNoRace(t *testing.T) {
 	committed.open()
 	check(t, await(t, racing))
 
-	time.Sleep(100 * time.Millisecond)
 	f.db.commit(&Row{ID: 2})
+	key := f.entryKey(t, "Get", "2")
 	must(n.Many(ctx, span(2, 3)))
-	if got := await(t, found); got != (observe.Mismatch{Method: "promises.Rows.Many", Key: f.entryKey(t, "Get", "2")}) || len(found) > 0 {
+	if got := await(t, found); got != (observe.Mismatch{Method: "promises.Rows.Many", Key: key}) || len(found) > 0 {
 		t.Errorf("reported %+v and %d more", got, len(found))
 	}
 }

@@ -181,7 +181,7 @@ func TestOutageIsNoStampede(t *testing.T) {
 	f.nodes = f.nodes[:1]
 	load := f.db.pauseNextRead(t)
 	wait := f.crowd(t, 200)
-	time.Sleep(50 * time.Millisecond)
+	eventually(t, "the callers to join the load", func() bool { return waitingForLoads() == 199 })
 	load.open()
 	wait()
 	if loads := f.db.loads.Load() - 100; loads > 2 {

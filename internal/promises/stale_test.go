@@ -146,7 +146,7 @@ func TestExpiredEntryUnderStaleIfErrorIsLoadedOnce(t *testing.T) {
 		callers = append(callers, async(func() (*Row, error) { return f.nodes[i%4].Forgiving(ctx, 1) }))
 	}
 	f.awaitMisses(t, "Forgiving", 41)
-	time.Sleep(100 * time.Millisecond)
+	eventually(t, "the callers to join the load", func() bool { return waitingForLoads() == 39 && f.db.loads.Load() > 1 })
 	f.wantLoads(t, 2)
 	load.open()
 	for _, caller := range callers {

@@ -40,7 +40,7 @@ func TestClusterHasEveryFeature(t *testing.T) {
 	for _, read := range readers {
 		read.want(t, f.nodes[1], 1, changed.Version)
 	}
-	eventually(t, "the local copy to go", func() bool { return must(f.nodes[1].Local(ctx, 1)).Version == changed.Version })
+	localReaders["Local"].want(t, f.nodes[1], 1, changed.Version)
 }
 
 // hitsOf reads the ids twice and counts the hits of the second pass.
@@ -130,8 +130,8 @@ func TestClientThatPrefersReplicasStillReadsThePrimary(t *testing.T) {
 		check(t, n.cache.Flush(ctx))
 	}
 	for _, server := range cluster.Primaries {
-		if keys := server.Do("dbsize"); keys != int64(0) {
-			t.Errorf("%v keys are left after a flush", keys)
+		if keys := server.Do("keys", "*promises.Rows*").([]any); len(keys) > 0 {
+			t.Errorf("%q are left after a flush", keys)
 		}
 	}
 	if stats := replica.Do("info", "commandstats").(string); strings.Contains(stats, "cmdstat_get:") {
@@ -142,7 +142,7 @@ func TestClientThatPrefersReplicasStillReadsThePrimary(t *testing.T) {
 func TestClientOfAReplicaIsNotTrusted(t *testing.T) {
 	failover, db := redistest.StartFailover(t), newDatabase(1)
 	get.want(t, newNode(t, failover.Connect(false), db), 1, 1)
-	eventually(t, "replication", func() bool { return failover.Replica.Do("dbsize") == int64(1) })
+	eventually(t, "replication", func() bool { return len(failover.Replica.Do("keys", "*promises.Rows*").([]any)) == 1 })
 	db.commit(&Row{ID: 1}) // a write whose eviction has not reached the replica
 	n := newNode(t, failover.Connect(true), db)
 	get.want(t, n, 1, 2)

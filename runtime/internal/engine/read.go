@@ -12,6 +12,7 @@ func (r *Request) Run(ctx context.Context) error {
 	if r.shadow {
 		return r.runInShadow(ctx, items)
 	}
+	defer r.countWaits(ctx)
 	for len(items) > 0 {
 		misses := r.serveHits(ctx, items)       // entries and null entries in Redis
 		misses = r.dropKnownAbsent(ctx, misses) // the Bloom filter

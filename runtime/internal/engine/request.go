@@ -73,6 +73,7 @@ type Request struct {
 	order    uint64 // when the call began, in the cache's order
 
 	shadow, audited, keeps, filtered bool
+	waits                            observe.Event
 
 	// Memory that one call leaves to the next.
 	pointers []*Item

@@ -100,7 +100,7 @@ func (r *Request) awaitFlights(ctx context.Context, items []*Item) {
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
 
-	waited, patient := 0, true
+	patient := true
 	for _, item := range items {
 		f := item.flight
 		if patient {
@@ -123,10 +123,19 @@ func (r *Request) awaitFlights(ctx context.Context, items []*Item) {
 		}
 		if !item.counted {
 			item.counted = true
-			waited++
+			r.waits.Count++
 		}
 	}
-	r.Cache.count(ctx, r.counters, observe.Event{Kind: observe.LockWait, Count: waited, Duration: clock.Now() - began})
+	r.waits.Duration += clock.Now() - began
+}
+
+// countWaits counts all of a call's waiting as one event.
+func (r *Request) countWaits(ctx context.Context) {
+	if r.waits.Count > 0 {
+		r.waits.Kind = observe.LockWait
+		r.Cache.count(ctx, r.counters, r.waits)
+		r.waits = observe.Event{}
+	}
 }
 
 // share gives the item its flight's answer, if it may have it. Every caller decodes a copy of its own.
