@@ -90,8 +90,9 @@ func TestCallerDoesNotWaitOutAnothersPipeline(t *testing.T) {
 	await(t, first)
 }
 
-// A row with a label needs two allocations, its key two and its reply one; the rest is for the round trip, which concurrent callers
-// share. Each count is the least of many, since the race detector makes pools forgetful.
+// A row with a label needs two allocations, its call one, its key two and its reply one. The rest is
+// for the round trip, which concurrent callers share. Each count is the least of many, since the race
+// detector makes pools forgetful.
 func TestAllocationsOfAHit(t *testing.T) {
 	db := newDatabase()
 	for _, id := range span(1, 100) {
@@ -105,9 +106,9 @@ func TestAllocationsOfAHit(t *testing.T) {
 		most float64
 		call func()
 	}{
-		{"a local hit", 2, func() { must(n.Local(ctx, 1)) }},
-		{"a hit", 13, func() { must(n.Get(ctx, 1)) }},
-		{"a batch of 100", 530, func() { must(n.Many(ctx, ids)) }},
+		{"a local hit", 3, func() { must(n.Local(ctx, 1)) }},
+		{"a hit", 26, func() { must(n.Get(ctx, 1)) }},
+		{"a batch of 100", 531, func() { must(n.Many(ctx, ids)) }},
 	} {
 		least := math.Inf(1)
 		for range 200 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cachegen/cachegen/internal/methodkey"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
@@ -61,12 +62,16 @@ type Read struct {
 //
 //go:noinline
 func NewRead(p *Policy) *Read {
-	return &Read{policy: p, method: engine.Method{
+	r := &Read{policy: p, method: engine.Method{
 		Name: p.Name, Key: keys.Method(methodkey.New(p.Name, p.Package)), Fingerprint: p.Fingerprint,
 		TTL: p.TTL, NullTTL: p.NullTTL, Stale: p.Stale, StaleIfError: p.StaleIfError, Jitter: p.Jitter,
 		Tagged:   p.Grouped || len(p.TagNames)+len(p.ResultTags) > 0,
 		TagNames: p.TagNames, ResultTags: p.ResultTags, Local: p.Local, Filter: p.Bloom,
 	}}
+	if p.Local != nil {
+		fleet.LinkKept(r.method.Families())
+	}
+	return r
 }
 
 // Get is a get method. It leaves the results in call, and returns the error.

@@ -18,14 +18,7 @@ type For time.Duration
 
 // Open implements engine.Local.
 func (lifetime For) Open(c *engine.Cache, m *engine.Method) engine.Copies {
-	families := []keys.Family{m.Key.Family()}
-	for _, name := range m.TagNames {
-		families = append(families, keys.TagFamily(name))
-	}
-	for _, tag := range m.ResultTags {
-		families = append(families, keys.TagFamily(tag.Name))
-	}
-	return &method{cache: c, lifetime: time.Duration(lifetime), families: families}
+	return &method{cache: c, lifetime: time.Duration(lifetime), families: m.Families()}
 }
 
 // method is one method's copies in one cache.

@@ -41,6 +41,18 @@ type Method struct {
 	last atomic.Pointer[method]
 }
 
+// Families returns those whose evictions can reach the method's entries.
+func (m *Method) Families() []keys.Family {
+	families := []keys.Family{m.Key.Family()}
+	for _, name := range m.TagNames {
+		families = append(families, keys.TagFamily(name))
+	}
+	for _, tag := range m.ResultTags {
+		families = append(families, keys.TagFamily(tag.Name))
+	}
+	return families
+}
+
 // ResultTag is the name of tags that come from a result.
 type ResultTag struct {
 	Name string

@@ -26,6 +26,7 @@ type Manifest map[string]map[keys.Method]uint64
 var linked = struct {
 	sync.Mutex
 	manifest Manifest
+	kept     []keys.Family
 }{manifest: Manifest{}}
 
 // Link adds a wrapper to this program's manifest.

@@ -89,7 +89,7 @@ type beat struct {
 type View struct {
 	// Disputed are the reads on which builds disagree.
 	Disputed map[keys.Method]bool
-	// kept are the families that some process has ever kept local copies of.
+	// kept are the families of which some process may keep local copies.
 	kept        map[keys.Family]bool
 	modes       map[string]store.ModeSetting
 	defaultMode Mode
@@ -99,7 +99,7 @@ type View struct {
 func New(config Config) *Fleet {
 	f := &Fleet{config: config, workers: workers.NewGroup(), hurry: make(chan struct{}, 1), builds: newBuilds()}
 	f.lastBeat.Store(&beat{next: make(chan struct{})})
-	f.view.Store(&View{defaultMode: config.Mode})
+	f.view.Store(&View{defaultMode: config.Mode, kept: linkedKept()})
 	return f
 }
 

@@ -39,6 +39,20 @@ func (f *Fleet) currentKeeper() Keeper {
 	return nil
 }
 
+// LinkKept says that this program has a method with local=. Its other processes may keep those
+// families from their start, before any heartbeat has said so.
+func LinkKept(families []keys.Family) {
+	linked.Lock()
+	defer linked.Unlock()
+	linked.kept = append(linked.kept, families...)
+}
+
+func linkedKept() map[keys.Family]bool {
+	linked.Lock()
+	defer linked.Unlock()
+	return learnKept(linked.kept, nil)
+}
+
 func learnKept(stored []keys.Family, remembered map[keys.Family]bool) map[keys.Family]bool {
 	kept := make(map[keys.Family]bool)
 	maps.Copy(kept, remembered)
