@@ -61,6 +61,9 @@ func (m *method) batchLiteral(of *model.Method, r *read) jen.Code {
 		fields.set("Like", r.newCall(m.entryArgs(batch, "")))
 	}
 	fields.set("Parts", oneLine(parts, jen.Return(addressOf(call+"."+idField), addressOf(call+"."+r.resultFields[0]))))
+	if of.Read == nil { // the getter may lack some of them
+		fields.set("Handles", m.handlesAmong(of.Params, m.args))
+	}
 	fields.setIf(!of.ReturnsErr, "NoError", true)
 	fields.setIf(sharesCallersMemory(of), "Foreground", true)
 	return fields.literal(m.cached("Batch").Types(jen.Id(r.callType), id, row))

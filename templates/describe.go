@@ -67,6 +67,12 @@ func describeEntries(r *model.Read, hasNulls bool) string {
 		}
 		text += " Entries are tagged " + list(tags) + "."
 	}
+	if r.Until != nil {
+		text += " None is served after " + r.Until.Source + "."
+	}
+	if r.Unless != nil {
+		text += " A result is not stored if " + r.Unless.Source + "."
+	}
 	if r.Local > 0 {
 		text += " This process keeps a copy " + lasting(r.Local) + "."
 	}

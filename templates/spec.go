@@ -40,10 +40,16 @@ func (s *spec) methods() []jen.Code {
 	if r.IsNotFound != nil {
 		s.addWithContext("Rebuild", nil, jen.Error(), jen.Return(s.expr(r.Rebuild)))
 	}
+	s.missing()
+	s.until()
+	s.unless()
 	s.encodeAndDecode()
 	if r.Local > 0 {
 		s.copyResults()
 	}
+	s.ignore()
+	s.watch()
+	s.handles()
 	s.detach()
 	if r.Bloom != nil {
 		s.list()
@@ -146,19 +152,4 @@ func (s *spec) copyResults() {
 		}
 	}
 	s.add("CopyResults", []jen.Code{jen.Id(from).Add(s.cached("Call"))}, nil, body...)
-}
-
-func (s *spec) detach() {
-	var body []jen.Code
-	for i, argument := range s.read.Copies {
-		if argument == nil {
-			continue
-		}
-		if copier := s.codecs.Copier(argument); copier != nil {
-			body = append(body, jen.Add(copier).Call(addressOf(s.args[i]), addressOf(s.args[i])))
-		}
-	}
-	if body != nil {
-		s.add("Detach", nil, nil, body...)
-	}
 }

@@ -68,7 +68,7 @@ func (w *wrapper) declarations() []jen.Code {
 			all = append(all, w.rebuildBloomMethod(m))
 		}
 	}
-	return all
+	return append(all, w.link())
 }
 
 func (w *wrapper) structAndConstructor() []jen.Code {

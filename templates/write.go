@@ -27,6 +27,7 @@ func (w *wrapper) writeMethod(m *model.Method) jen.Code {
 	spec.set("Locks", s.locks(m.Write.Locks))
 	spec.set("Targets", s.targets(m.Write.Targets, m.Tables))
 	spec.setIf(m.Write.Tx != nil, "Tx", true)
+	spec.set("Handles", w.handlesAmong(m.Params, s.args))
 	body = append(body, jen.Id(write).Op(":=").Add(spec.literal(w.cached("Write"))))
 
 	if m.BatchResults != nil {

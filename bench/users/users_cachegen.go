@@ -163,6 +163,15 @@ func (call *storeFindCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
+func (call *storeFindCall) Watch(key *codec.Key) {
+	keyFilter(key, call.filter)
+}
+
+func (call *storeFindCall) Detach() {
+	copyFilter(&call.filter, &call.filter)
+	codec.CloneStrings(&call.filter, encodeFilter, decodeFilter)
+}
+
 // Document caches its result for 10m, and a missing row for 1m.
 func (c *CachedStore) Document(ctx context.Context, id int64, size int, compressible bool) (*Document, error) {
 	call := storeDocumentCall{id: id, size: size, compressible: compressible}
@@ -603,6 +612,22 @@ func (c *CachedStore) EvictTagUser(ctx context.Context, id int64) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/bench/users.Store",
+	Digests: []cached.Digest{
+		{Name: "users.Store.Get", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.List", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.Find", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xa362bfcb4d89fbf1},
+		{Name: "users.Store.Document", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x93076a7230c63834},
+		{Name: "users.Store.Tagged", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xc7d6084b1866860e},
+		{Name: "users.Store.ResultTagged", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xaa81aa4898a26753},
+		{Name: "users.Store.Local", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.Hot", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+	},
+})
+
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {
 		encodeUser(e, *v)
@@ -639,6 +664,29 @@ func keyFilter(k *codec.Key, v Filter) {
 	}
 	k.Time(v.Since)
 	k.Close()
+}
+
+func copyFilter(dst, src *Filter) {
+	*dst = *src
+	detachFilter(dst)
+}
+
+func encodeFilter(e *codec.Encoder, v *Filter) {
+	e.Int(v.ID)
+	e.String(v.Status)
+	for i := range codec.WriteSlice(e, v.Roles) {
+		e.String(v.Roles[i])
+	}
+	e.Time(v.Since)
+}
+
+func decodeFilter(d *codec.Decoder, v *Filter) {
+	v.ID = d.Int()
+	v.Status = d.String()
+	for i := range codec.ReadSlice(d, &v.Roles, 1) {
+		v.Roles[i] = d.String()
+	}
+	v.Since = d.Time()
 }
 
 func encodeDocumentPtr(e *codec.Encoder, v **Document) {
@@ -692,6 +740,10 @@ func decodeUser(d *codec.Decoder, v *User) {
 	if codec.ReadPointer(d, &v.LastLogin, 1) {
 		*v.LastLogin = d.Time()
 	}
+}
+
+func detachFilter(v *Filter) {
+	codec.CloneSlice(&v.Roles)
 }
 
 func encodeDocument(e *codec.Encoder, v *Document) {

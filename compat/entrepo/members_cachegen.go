@@ -100,6 +100,15 @@ func (c *CachedMembers) EvictGet(ctx context.Context, id int) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/compat/entrepo.Members",
+	Digests: []cached.Digest{
+		{Name: "entrepo.Members.Get", Package: "github.com/cachegen/cachegen/compat/entrepo", Sum: 0x6a31dd185d817c33},
+	},
+})
+
 func encodeMemberPtr(e *codec.Encoder, v **ent.Member) {
 	if e.Present(!codec.IsZero(*v)) {
 		codec.WriteWith(e, *v, encodeMember)

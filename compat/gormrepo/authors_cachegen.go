@@ -158,6 +158,10 @@ func (call *authorsByEmailCall) Decode(d *codec.Decoder) {
 	decodeAuthorPtr(d, &call.ret)
 }
 
+func (call *authorsByEmailCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
 // Save calls the origin, then evicts what its changes to authors and books
 // reach.
 func (c *CachedAuthors) Save(ctx context.Context, a *Author) error {
@@ -237,6 +241,16 @@ func (c *CachedAuthors) EvictByEmail(ctx context.Context, email string) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/compat/gormrepo.Authors",
+	Digests: []cached.Digest{
+		{Name: "gormrepo.Authors.ByID", Package: "github.com/cachegen/cachegen/compat/gormrepo", Sum: 0x57df19687298adf4},
+		{Name: "gormrepo.Authors.ByEmail", Package: "github.com/cachegen/cachegen/compat/gormrepo", Sum: 0xfa10f1005171019d},
+	},
+})
 
 func encodeAuthorPtr(e *codec.Encoder, v **Author) {
 	if e.Present(*v != nil) {

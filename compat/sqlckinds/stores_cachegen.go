@@ -69,6 +69,7 @@ func (c *CachedPGX) AddPlayer(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Add
 				tables.Write(targets.UnscopedTag("league.players.where.id-2"), tables.Int(ret))
 			}
 		},
+		Handles: []any{db},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.AddPlayer(ctx, db, arg)
@@ -99,6 +100,7 @@ func (c *CachedPGX) CopyPlayers(ctx context.Context, db pgxdb.DBTX, arg []*pgxdb
 				tables.Write(targets.UnscopedTag("league.players.where.team_id"), teamID)
 			}
 		},
+		Handles: []any{db},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.CopyPlayers(ctx, db, arg)
@@ -160,6 +162,19 @@ func (call *pgxCountByRoleCall) Decode(d *codec.Decoder) {
 	decodeInt64(d, &call.ret)
 }
 
+func (call *pgxCountByRoleCall) Watch(key *codec.Key) {
+	keyRolePtr(key, call.role)
+}
+
+func (call *pgxCountByRoleCall) Handles() []any {
+	return []any{call.db}
+}
+
+func (call *pgxCountByRoleCall) Detach() {
+	copyRolePtr(&call.role, &call.role)
+	codec.CloneStrings(&call.role, encodeRolePtr, decodeRolePtr)
+}
+
 // CountTransfers caches its result for 1m, and a missing row for 12s. It reads
 // transfers.
 func (c *CachedPGX) CountTransfers(ctx context.Context, db pgxdb.DBTX) (int64, error) {
@@ -205,6 +220,10 @@ func (call *pgxCountTransfersCall) Decode(d *codec.Decoder) {
 	decodeInt64(d, &call.ret)
 }
 
+func (call *pgxCountTransfersCall) Handles() []any {
+	return []any{call.db}
+}
+
 // Demote calls the origin, then evicts what its changes to players reach.
 func (c *CachedPGX) Demote(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.DemoteParams) (*pgxdb.DemoteRow, error) {
 	var ret *pgxdb.DemoteRow
@@ -228,6 +247,7 @@ func (c *CachedPGX) Demote(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Demote
 				tables.Write(targets.UnscopedTag("league.players.where.team_id"), teamID)
 			}
 		},
+		Handles: []any{db},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Demote(ctx, db, arg)
@@ -247,6 +267,7 @@ func (c *CachedPGX) DropPlayer(ctx context.Context, db pgxdb.DBTX, id int64) err
 			tables.Write(targets.UnscopedTag("league.players.shows.id"), tables.Int(id))
 			tables.Write(targets.UnscopedTag("league.players.where.id-2"), tables.Int(id))
 		},
+		Handles: []any{db},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.DropPlayer(ctx, db, id)
@@ -265,6 +286,7 @@ func (c *CachedPGX) DropTeam(ctx context.Context, db pgxdb.DBTX, id string) (pgc
 			tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Text(id))
 			tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Value{})
 		},
+		Handles: []any{db},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.DropTeam(ctx, db, id)
@@ -339,6 +361,10 @@ func (call *pgxGetPlayerCall) Decode(d *codec.Decoder) {
 	decodeGetPlayerRowPtr(d, &call.ret)
 }
 
+func (call *pgxGetPlayerCall) Handles() []any {
+	return []any{call.db}
+}
+
 // GetPlayers caches each row for 1m, and a missing row for 12s. It reads
 // players. The origin is asked only for the ids that are missing.
 func (c *CachedPGX) GetPlayers(ctx context.Context, db pgxdb.DBTX, ids []int64) ([]*pgxdb.Player, error) {
@@ -404,6 +430,10 @@ func (call *pgxGetPlayersCall) Decode(d *codec.Decoder) {
 	decodePlayerPtr(d, &call.ret)
 }
 
+func (call *pgxGetPlayersCall) Handles() []any {
+	return []any{call.db}
+}
+
 // ListTeam caches its result for 1m. It reads players.
 func (c *CachedPGX) ListTeam(ctx context.Context, db pgxdb.DBTX, teamID pgtype.UUID) ([]*pgxdb.Player, error) {
 	call := pgxListTeamCall{db: db, teamID: teamID}
@@ -455,6 +485,10 @@ func (call *pgxListTeamCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	}
 }
 
+func (call *pgxListTeamCall) Missing() bool {
+	return len(call.ret) == 0
+}
+
 func (call *pgxListTeamCall) Encode(e *codec.Encoder) {
 	encodePlayerPtrSlice(e, &call.ret)
 }
@@ -462,6 +496,10 @@ func (call *pgxListTeamCall) Encode(e *codec.Encoder) {
 func (call *pgxListTeamCall) Decode(d *codec.Decoder) {
 	*call = pgxListTeamCall{db: call.db, teamID: call.teamID}
 	decodePlayerPtrSlice(d, &call.ret)
+}
+
+func (call *pgxListTeamCall) Handles() []any {
+	return []any{call.db}
 }
 
 // LockPlayer goes straight to the origin.
@@ -519,6 +557,18 @@ func (call *pgxNamesCall) Decode(d *codec.Decoder) {
 	decodeStringSlice(d, &call.ret)
 }
 
+func (call *pgxNamesCall) Watch(key *codec.Key) {
+	keyInt64Slice(key, call.ids)
+}
+
+func (call *pgxNamesCall) Handles() []any {
+	return []any{call.db}
+}
+
+func (call *pgxNamesCall) Detach() {
+	copyInt64Slice(&call.ids, &call.ids)
+}
+
 // Promote calls the origin, then evicts what its changes to players reach.
 func (c *CachedPGX) Promote(ctx context.Context, db pgxdb.DBTX, teamID []pgtype.UUID) *pgxdb.PromoteBatchResults {
 	write := cached.Write{
@@ -530,6 +580,7 @@ func (c *CachedPGX) Promote(ctx context.Context, db pgxdb.DBTX, teamID []pgtype.
 				tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Driver(item))
 			}
 		},
+		Handles: []any{db},
 	}
 	send := func(ctx context.Context) *pgxdb.PromoteBatchResults {
 		return c.next.Promote(ctx, db, teamID)
@@ -561,6 +612,7 @@ func (c *CachedPGX) RenamePlayer(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.
 			tables.Write(targets.UnscopedTag("league.players.shows.id"), id)
 			tables.Write(targets.UnscopedTag("league.players.where.id-2"), id)
 		},
+		Handles: []any{db},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.RenamePlayer(ctx, db, arg)
@@ -585,6 +637,7 @@ func (c *CachedPGX) RenamePlayers(ctx context.Context, db pgxdb.DBTX, arg []*pgx
 				tables.Write(targets.UnscopedTag("league.players.where.id-2"), id)
 			}
 		},
+		Handles: []any{db},
 	}
 	send := func(ctx context.Context) *pgxdb.RenamePlayersBatchResults {
 		return c.next.RenamePlayers(ctx, db, arg)
@@ -613,6 +666,7 @@ func (c *CachedPGX) SaveTeam(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Save
 			}
 			tables.Write(targets.UnscopedTag("league.teams.shows.id"), id)
 		},
+		Handles: []any{db},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.SaveTeam(ctx, db, arg)
@@ -635,6 +689,7 @@ func (c *CachedPGX) Sign(ctx context.Context, db pgxdb.DBTX, arg []*pgxdb.SignPa
 				tables.Write(targets.UnscopedTag("league.players.where.team_id"), teamID)
 			}
 		},
+		Handles: []any{db},
 	}
 	send := func(ctx context.Context) *pgxdb.SignBatchResults {
 		return c.next.Sign(ctx, db, arg)
@@ -719,6 +774,26 @@ func (c *CachedPGX) EvictNames(ctx context.Context, db pgxdb.DBTX, ids []int64) 
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/compat/sqlckinds.PGX",
+	Digests: []cached.Digest{
+		{Name: "sqlckinds.PGX.CountByRole", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xbf1ea7b2e4010e31},
+		{Name: "sqlckinds.PGX.CountTransfers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x6e25ae318884cfd7},
+		{Name: "sqlckinds.PGX.GetPlayer", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x3ce122d45a9170d6},
+		{Name: "sqlckinds.PGX.GetPlayers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xd7fbfd050264ff22},
+		{Name: "sqlckinds.PGX.ListTeam", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x591f15a01a01d222},
+		{Name: "sqlckinds.PGX.Names", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xf034f2c669cf1e15},
+		{Name: "sqlckinds.Std.CountByRole", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x0903c3f785019f6f},
+		{Name: "sqlckinds.Std.GetPlayer", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x75b923a7f08363f7},
+		{Name: "sqlckinds.Std.GetPlayers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xec8241114c4d3c0f},
+		{Name: "sqlckinds.Std.ListTeam", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xaef50b7ea0b73655},
+		{Name: "sqlckinds.Std.Names", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x1cfae6f1682560f4},
+		{Name: "sqlckinds.Std.CountTransfers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x6e25ae318884cfd7},
+	},
+})
 
 // CachedStd follows SQL with the checksum 52136660c8865472.
 
@@ -831,6 +906,10 @@ func (call *stdCountByRoleCall) Encode(e *codec.Encoder) {
 func (call *stdCountByRoleCall) Decode(d *codec.Decoder) {
 	*call = stdCountByRoleCall{role: call.role}
 	decodeInt64(d, &call.ret)
+}
+
+func (call *stdCountByRoleCall) Detach() {
+	codec.CloneStrings(&call.role, encodeNullRole, decodeNullRole)
 }
 
 // CountTransfers caches its result for 1h, and a missing row for 1m. It reads
@@ -1095,6 +1174,10 @@ func (call *stdListTeamCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	}
 }
 
+func (call *stdListTeamCall) Missing() bool {
+	return len(call.ret) == 0
+}
+
 func (call *stdListTeamCall) Encode(e *codec.Encoder) {
 	encodePlayerSlice(e, &call.ret)
 }
@@ -1156,6 +1239,14 @@ func (call *stdNamesCall) Encode(e *codec.Encoder) {
 func (call *stdNamesCall) Decode(d *codec.Decoder) {
 	*call = stdNamesCall{ids: call.ids}
 	decodeStringSlice(d, &call.ret)
+}
+
+func (call *stdNamesCall) Watch(key *codec.Key) {
+	keyInt64Slice(key, call.ids)
+}
+
+func (call *stdNamesCall) Detach() {
+	copyInt64Slice(&call.ids, &call.ids)
 }
 
 // RenamePlayer calls the origin, then evicts what its changes to players reach.
@@ -1257,6 +1348,26 @@ func (c *CachedStd) EvictNames(ctx context.Context, ids []int64) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/compat/sqlckinds.Std",
+	Digests: []cached.Digest{
+		{Name: "sqlckinds.Std.CountByRole", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x0903c3f785019f6f},
+		{Name: "sqlckinds.Std.CountTransfers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x6e25ae318884cfd7},
+		{Name: "sqlckinds.Std.GetPlayer", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x75b923a7f08363f7},
+		{Name: "sqlckinds.Std.GetPlayers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xec8241114c4d3c0f},
+		{Name: "sqlckinds.Std.ListTeam", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xaef50b7ea0b73655},
+		{Name: "sqlckinds.Std.Names", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x1cfae6f1682560f4},
+		{Name: "sqlckinds.PGX.CountByRole", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xbf1ea7b2e4010e31},
+		{Name: "sqlckinds.PGX.GetPlayer", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x3ce122d45a9170d6},
+		{Name: "sqlckinds.PGX.GetPlayers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xd7fbfd050264ff22},
+		{Name: "sqlckinds.PGX.ListTeam", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x591f15a01a01d222},
+		{Name: "sqlckinds.PGX.Names", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0xf034f2c669cf1e15},
+		{Name: "sqlckinds.PGX.CountTransfers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x6e25ae318884cfd7},
+	},
+})
+
 func keyRolePtr(k *codec.Key, v *pgxdb.Role) {
 	if k.Present(v != nil) {
 		k.String(string(*v))
@@ -1269,6 +1380,23 @@ func encodeInt64(e *codec.Encoder, v *int64) {
 
 func decodeInt64(d *codec.Decoder, v *int64) {
 	*v = d.Int()
+}
+
+func copyRolePtr(dst, src **pgxdb.Role) {
+	*dst = *src
+	codec.ClonePointer(dst)
+}
+
+func encodeRolePtr(e *codec.Encoder, v **pgxdb.Role) {
+	if e.Present(*v != nil) {
+		e.String(string(**v))
+	}
+}
+
+func decodeRolePtr(d *codec.Decoder, v **pgxdb.Role) {
+	if codec.ReadPointer(d, v, 1) {
+		codec.ReadString(d, *v)
+	}
 }
 
 func encodeGetPlayerRowPtr(e *codec.Encoder, v **pgxdb.GetPlayerRow) {
@@ -1339,11 +1467,26 @@ func decodeStringSlice(d *codec.Decoder, v *[]string) {
 	}
 }
 
+func copyInt64Slice(dst, src *[]int64) {
+	*dst = *src
+	codec.CloneSlice(dst)
+}
+
 func keyNullRole(k *codec.Key, v stddb.NullRole) {
 	k.Open()
 	k.String(string(v.Role))
 	k.Bool(v.Valid)
 	k.Close()
+}
+
+func encodeNullRole(e *codec.Encoder, v *stddb.NullRole) {
+	e.String(string(v.Role))
+	e.Bool(v.Valid)
+}
+
+func decodeNullRole(d *codec.Decoder, v *stddb.NullRole) {
+	codec.ReadString(d, &v.Role)
+	v.Valid = d.Bool()
 }
 
 func encodeGetPlayerRow(e *codec.Encoder, v *stddb.GetPlayerRow) {
@@ -1432,18 +1575,8 @@ func encodeNullUUID(e *codec.Encoder, v *uuid.NullUUID) {
 	e.Bool(v.Valid)
 }
 
-func encodeNullRole(e *codec.Encoder, v *stddb.NullRole) {
-	e.String(string(v.Role))
-	e.Bool(v.Valid)
-}
-
 func decodeNullUUID(d *codec.Decoder, v *uuid.NullUUID) {
 	d.Raw(v.UUID[:])
-	v.Valid = d.Bool()
-}
-
-func decodeNullRole(d *codec.Decoder, v *stddb.NullRole) {
-	codec.ReadString(d, &v.Role)
 	v.Valid = d.Bool()
 }
 

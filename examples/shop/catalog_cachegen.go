@@ -166,6 +166,15 @@ func (c *CachedCatalog) RebuildBloomProduct(ctx context.Context) error {
 	return catalogProduct.RebuildBloom(ctx, &c.cache, &catalogProductCall{})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/examples/shop.Catalog",
+	Digests: []cached.Digest{
+		{Name: "main.Catalog.Product", Package: "github.com/cachegen/cachegen/examples/shop", Sum: 0xe8cc8ca215f22d0a},
+	},
+})
+
 func encodeProductPtr(e *codec.Encoder, v **Product) {
 	if e.Present(*v != nil) {
 		encodeProduct(e, *v)

@@ -250,6 +250,10 @@ func (call *storeGetAuthorByEmailCall) Decode(d *codec.Decoder) {
 	decodeAuthor(d, &call.ret)
 }
 
+func (call *storeGetAuthorByEmailCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
 // GetAuthors caches its result for 5m. It reads authors.
 func (c *CachedStore) GetAuthors(ctx context.Context, ids []int64) ([]Author, error) {
 	call := storeGetAuthorsCall{ids: ids}
@@ -297,6 +301,14 @@ func (call *storeGetAuthorsCall) Encode(e *codec.Encoder) {
 func (call *storeGetAuthorsCall) Decode(d *codec.Decoder) {
 	*call = storeGetAuthorsCall{ids: call.ids}
 	decodeAuthorSlice(d, &call.ret)
+}
+
+func (call *storeGetAuthorsCall) Watch(key *codec.Key) {
+	keyInt64Slice(key, call.ids)
+}
+
+func (call *storeGetAuthorsCall) Detach() {
+	copyInt64Slice(&call.ids, &call.ids)
 }
 
 // GetBook caches its result for 5m, and a missing row for 1m. It reads authors
@@ -504,6 +516,20 @@ func (c *CachedStore) EvictListBooks(ctx context.Context, authorID int64) error 
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/examples/sqlc.Store",
+	Digests: []cached.Digest{
+		{Name: "library.Store.CountBooks", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0xbd3229fa9272cf3e},
+		{Name: "library.Store.GetAuthor", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0x2b5a2c5c558c1543},
+		{Name: "library.Store.GetAuthorByEmail", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0x7aa6769e98fc4703},
+		{Name: "library.Store.GetAuthors", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0xfbcc96a14e8e11cb},
+		{Name: "library.Store.GetBook", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0xa1e2e77fe08206b3},
+		{Name: "library.Store.ListBooks", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0xe9aedb14f341af71},
+	},
+})
+
 func encodeInt64(e *codec.Encoder, v *int64) {
 	e.Int(*v)
 }
@@ -547,6 +573,11 @@ func decodeAuthorSlice(d *codec.Decoder, v *[]Author) {
 	for i := range codec.ReadSlice(d, v, 8) {
 		decodeAuthor(d, &(*v)[i])
 	}
+}
+
+func copyInt64Slice(dst, src *[]int64) {
+	*dst = *src
+	codec.CloneSlice(dst)
 }
 
 func keyUUID(k *codec.Key, v pgtype.UUID) {

@@ -152,6 +152,10 @@ func (call *storeUserByEmailCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
+func (call *storeUserByEmailCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
 // Users shares the entries of User. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
@@ -296,6 +300,10 @@ func (call *storeSessionCall) Encode(e *codec.Encoder) {
 func (call *storeSessionCall) Decode(d *codec.Decoder) {
 	*call = storeSessionCall{token: call.token}
 	decodeUserPtr(d, &call.ret)
+}
+
+func (call *storeSessionCall) Detach() {
+	codec.CloneString(&call.token)
 }
 
 // SignIn calls the origin, then evicts what its changes to sessions reach.
@@ -547,6 +555,10 @@ func (call *storeMembersCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	}
 }
 
+func (call *storeMembersCall) Missing() bool {
+	return len(call.ret) == 0
+}
+
 func (call *storeMembersCall) Encode(e *codec.Encoder) {
 	encodeUserSlice(e, &call.ret)
 }
@@ -603,6 +615,10 @@ func (call *storeProjectsOfCall) ResultTags(_ context.Context, tags *cached.Tags
 	for _, item := range call.ret {
 		tables.Write(tags.Add("tracker.projects.shows.id-2"), tables.Int(item.ID))
 	}
+}
+
+func (call *storeProjectsOfCall) Missing() bool {
+	return len(call.ret) == 0
 }
 
 func (call *storeProjectsOfCall) Encode(e *codec.Encoder) {
@@ -843,6 +859,10 @@ func (call *storeListIssuesCall) Decode(d *codec.Decoder) {
 	decodeInt(d, &call.ret2)
 }
 
+func (call *storeListIssuesCall) Detach() {
+	codec.CloneStrings(&call.filter, encodeFilter, decodeFilter)
+}
+
 // CountByStatus caches its result for 10m, and a missing row for 1m. It reads
 // issues. An expired entry is served for 1m, while one caller refreshes it.
 func (c *CachedStore) CountByStatus(ctx context.Context, projectID int64) (map[Status]int, error) {
@@ -986,6 +1006,10 @@ func (call *storeSearchCall) Encode(e *codec.Encoder) {
 func (call *storeSearchCall) Decode(d *codec.Decoder) {
 	*call = storeSearchCall{text: call.text}
 	decodeIssueSlice(d, &call.ret)
+}
+
+func (call *storeSearchCall) Detach() {
+	codec.CloneString(&call.text)
 }
 
 // CreateIssue calls the origin, then evicts what its changes to issues reach,
@@ -1278,6 +1302,10 @@ func (call *storeCommentsCall) ResultTags(_ context.Context, tags *cached.Tags) 
 	}
 }
 
+func (call *storeCommentsCall) Missing() bool {
+	return len(call.ret) == 0
+}
+
 func (call *storeCommentsCall) Encode(e *codec.Encoder) {
 	encodeCommentSlice(e, &call.ret)
 }
@@ -1568,6 +1596,28 @@ func (c *CachedStore) EvictComments(ctx context.Context, issueID int64) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/examples/tracker.Store",
+	Digests: []cached.Digest{
+		{Name: "tracker.Store.User", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x56b0b63dbce4329b},
+		{Name: "tracker.Store.UserByEmail", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x458565932319d5a1},
+		{Name: "tracker.Store.Session", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x54e9e78daf362645},
+		{Name: "tracker.Store.Project", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x38174d734aca4ad2},
+		{Name: "tracker.Store.Projects", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x6f2cf8fb593765d8},
+		{Name: "tracker.Store.Members", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x82a1e20f5e6cd214},
+		{Name: "tracker.Store.ProjectsOf", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x566bad8fbe83eb80},
+		{Name: "tracker.Store.Issue", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x20bb2424bde4d238},
+		{Name: "tracker.Store.IssueView", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x705b31fa17878eff},
+		{Name: "tracker.Store.ListIssues", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0xa9c63cae8054dd2f},
+		{Name: "tracker.Store.CountByStatus", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x81a70dcacb91c5d3},
+		{Name: "tracker.Store.AssignedTo", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0xffd8cbc66ae0a429},
+		{Name: "tracker.Store.Search", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0xc626e22d79cce1e8},
+		{Name: "tracker.Store.Comments", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x4c3e79d304abbba4},
+	},
+})
+
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {
 		encodeUser(e, *v)
@@ -1672,6 +1722,20 @@ func encodeInt(e *codec.Encoder, v *int) {
 
 func decodeInt(d *codec.Decoder, v *int) {
 	codec.ReadInt(d, v)
+}
+
+func encodeFilter(e *codec.Encoder, v *Filter) {
+	e.Int(v.ProjectID)
+	e.String(string(v.Status))
+	e.Int(int64(v.Offset))
+	e.Int(int64(v.Limit))
+}
+
+func decodeFilter(d *codec.Decoder, v *Filter) {
+	v.ProjectID = d.Int()
+	codec.ReadString(d, &v.Status)
+	codec.ReadInt(d, &v.Offset)
+	codec.ReadInt(d, &v.Limit)
 }
 
 func encodeIntByStatus(e *codec.Encoder, v *map[Status]int) {

@@ -7,7 +7,8 @@ import (
 	"github.com/cachegen/cachegen/generator/shape"
 )
 
-// copyArguments prepares for a load that runs after the caller has returned.
+// copyArguments prepares for loads that run after the caller has returned. Audits and
+// shadow mode make do without a copy, but stale= and put must have one.
 func (m *method) copyArguments() {
 	pos, cause, remedy := m.settings[0].Pos, "stale=", "set stale=off"
 	if m.refilled {
@@ -16,9 +17,11 @@ func (m *method) copyArguments() {
 	m.Read.Copies = make([]*shape.Shape, len(m.Read.Params))
 	for i, param := range m.Read.Params {
 		copied, refusal := m.w.shapes.Copy(param.Type)
-		if m.ignored[i] {
+		switch {
+		case m.Read.Stale == 0 && !m.refilled:
+		case m.ignored[i]:
 			m.checkShareable(pos, param, remedy)
-		} else if refusal != nil && !m.keyRefused {
+		case refusal != nil && !m.keyRefused:
 			m.errorf(pos, "%s of %s cannot be copied for %s: %s", param.Name, m.Name, cause, m.w.explain(refusal))
 		}
 		m.Read.Copies[i] = copied

@@ -152,6 +152,10 @@ func (m *method) buildCondition(perID int) {
 	}
 	*conditions = slices.Concat(condition.Guards, []model.Code{condition.Code})
 	m.Read.Condition = condition.Source
+	// The runtime sees what If asks of the context, but never evaluates BatchIf.
+	if m.Read.BatchIf != nil && condition.Code.Uses(model.Context) && !slices.Contains(usedParams(condition), perID) {
+		m.Read.Ignore = append(m.Read.Ignore, condition)
+	}
 }
 
 func (m *method) buildTags(perID int) {
@@ -222,12 +226,9 @@ func (m *method) buildStaleness() {
 
 // finishRead settles what depends on the writes.
 func (m *method) finishRead() {
-	read := m.Read
-	if read == nil {
+	if m.Read == nil {
 		return
 	}
 	m.checkNullTTL()
-	if read.Stale > 0 || m.refilled {
-		m.copyArguments()
-	}
+	m.copyArguments()
 }

@@ -26,7 +26,6 @@ type wrapper struct {
 	byName  map[string]*method
 	reads   []*method
 	added   map[string]bool // names of the methods that the wrapper adds
-	shared  map[string]bool
 	tagUses []*tagUse
 }
 
@@ -40,7 +39,7 @@ func (b *builder) newWrapper(file *load.File, decl *directive.Type) *wrapper {
 	sets := methodSets{builder: b, known: map[*types.Interface][]member{}}
 	w := &wrapper{
 		builder: b, decl: annotatedType{load.Site{Package: b.pkg, File: file}, decl}, members: sets.of(object.Type()),
-		byName: map[string]*method{}, added: map[string]bool{}, shared: map[string]bool{},
+		byName: map[string]*method{}, added: map[string]bool{},
 	}
 	iface, isInterface := object.Type().Underlying().(*types.Interface)
 	switch {
@@ -146,7 +145,6 @@ func (w *wrapper) readWrapOptions() {
 	for _, layer := range w.layers {
 		if shared := layer.Wrap.Options["shared"]; shared != nil {
 			for _, tag := range shared.Items {
-				w.shared[tag.Text] = true
 				w.model.Shared = append(w.model.Shared,
 					model.SharedTag{Name: tag.Text, Pos: tag.Pos, Own: layer == w.decl})
 			}

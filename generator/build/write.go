@@ -71,7 +71,7 @@ func (m *method) buildTarget(word directive.Word, put bool) *model.Target {
 	if !m.w.checkTagName(word, call.Name) || !m.w.useTag(call, m.Params) {
 		return nil
 	}
-	return &model.Target{Call: call.Call, Shared: m.w.shared[call.Name]}
+	return &model.Target{Call: call.Call}
 }
 
 func (m *method) getterTarget(call *expr.Call, getter *method, put bool) *model.Target {

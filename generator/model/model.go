@@ -108,7 +108,7 @@ type Read struct {
 	Digest      uint64    // of what decides whether an eviction reaches an entry
 
 	Params  []Param        // the method's; in a batch, one id stands for the slice
-	Copies  []*shape.Shape // for each of Params, when they outlive the call; nil shares it
+	Copies  []*shape.Shape // for each of Params, for loads that outlive the call; nil shares it
 	Key     []Part
 	Watched []Part // what the origin could fill in the arguments
 	Results []*shape.Shape
@@ -186,7 +186,6 @@ type Target struct {
 	Getter *Method // nil for a tag
 	All    bool
 	Put    bool
-	Shared bool // the tag is listed in shared=
 }
 
 // A Tx is the callback of a method that runs a transaction.
@@ -210,7 +209,6 @@ const (
 type TagEviction struct {
 	Method string
 	Tag    string
-	Shared bool
 	Params []Param
 	Shapes []*shape.Shape
 }

@@ -78,6 +78,10 @@ func (call *storeGetCall) Decode(d *codec.Decoder) {
 	decodeString(d, &call.ret)
 }
 
+func (call *storeGetCall) Detach() {
+	codec.CloneString(&call.code)
+}
+
 // Set calls the origin, then evicts language(code).
 func (c *CachedStore) Set(ctx context.Context, code string, greeting string) error {
 	write := cached.Write{
@@ -112,6 +116,15 @@ func (c *CachedStore) EvictTagLanguage(ctx context.Context, code string) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/internal/greetings.Store",
+	Digests: []cached.Digest{
+		{Name: "greetings.Store.Get", Package: "github.com/cachegen/cachegen/internal/greetings", Sum: 0xa2f7bcc36d31be83},
+	},
+})
 
 func encodeString(e *codec.Encoder, v *string) {
 	e.String(*v)

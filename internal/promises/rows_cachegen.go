@@ -186,6 +186,10 @@ func (call *rowsByEmailCall) Decode(d *codec.Decoder) {
 	decodeRowPtr(d, &call.ret)
 }
 
+func (call *rowsByEmailCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
 // Grouped caches its result for 1m, and a missing row for 12s.
 func (c *CachedRows) Grouped(ctx context.Context, id int64) (*Row, error) {
 	call := rowsGroupedCall{id: id}
@@ -275,6 +279,10 @@ func (call *rowsPageCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	for _, item := range call.ret {
 		tags.Add("row").Int(item.ID)
 	}
+}
+
+func (call *rowsPageCall) Missing() bool {
+	return len(call.ret) == 0
 }
 
 func (call *rowsPageCall) Encode(e *codec.Encoder) {
@@ -439,6 +447,10 @@ func (call *rowsStaleByEmailCall) Decode(d *codec.Decoder) {
 	decodeRowPtr(d, &call.ret)
 }
 
+func (call *rowsStaleByEmailCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
 // Forgiving caches its result for 20ms, and a missing row for 4ms. Entries are
 // tagged row(id). If the origin fails, an expired entry is served for 1m.
 func (c *CachedRows) Forgiving(ctx context.Context, id int64) (*Row, error) {
@@ -600,6 +612,10 @@ func (call *rowsBriefCall) Decode(d *codec.Decoder) {
 func (call *rowsBriefCall) CopyResults(from cached.Call) {
 	kept := from.(*rowsBriefCall)
 	copyRowPtr(&call.ret, &kept.ret)
+}
+
+func (call *rowsBriefCall) Detach() {
+	codec.CloneString(&call.email)
 }
 
 // Screened caches its result for 1m, and a missing row for 12s. Keys that IDs
@@ -766,6 +782,10 @@ func (call *rowsByTokenCall) Decode(d *codec.Decoder) {
 	decodeRowPtr(d, &call.ret)
 }
 
+func (call *rowsByTokenCall) Detach() {
+	codec.CloneString(&call.token)
+}
+
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedRows) Many(ctx context.Context, ids []int64) ([]*Row, error) {
@@ -822,6 +842,10 @@ func (call *rowsByIDCall) ResultTags(_ context.Context, tags *cached.Tags) {
 	tags.Add("row").Int(call.ret.ID)
 }
 
+func (call *rowsByIDCall) Missing() bool {
+	return codec.IsZero(call.ret.ID)
+}
+
 func (call *rowsByIDCall) Encode(e *codec.Encoder) {
 	encodeRow(e, &call.ret)
 }
@@ -829,6 +853,10 @@ func (call *rowsByIDCall) Encode(e *codec.Encoder) {
 func (call *rowsByIDCall) Decode(d *codec.Decoder) {
 	*call = rowsByIDCall{label: call.label, id: call.id}
 	decodeRow(d, &call.ret)
+}
+
+func (call *rowsByIDCall) Detach() {
+	codec.CloneString(&call.label)
 }
 
 // ManyStale shares the entries of Stale. The origin is asked only for the ids
@@ -1279,6 +1307,29 @@ func (c *CachedRows) RebuildBloomScreenedMillion(ctx context.Context) error {
 	return rowsScreenedMillion.RebuildBloom(ctx, &c.cache, &rowsScreenedMillionCall{})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/internal/promises.Rows",
+	Digests: []cached.Digest{
+		{Name: "promises.Rows.Get", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x2d0388608bff7d81},
+		{Name: "promises.Rows.Tagged", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xaf8978393dba1996},
+		{Name: "promises.Rows.ByEmail", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xbba26790fe11a4a0},
+		{Name: "promises.Rows.Grouped", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x665f275b7b3abc54},
+		{Name: "promises.Rows.Page", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x93b909e4b2a13697},
+		{Name: "promises.Rows.Forever", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xaf8978393dba1996},
+		{Name: "promises.Rows.Stale", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x2d0388608bff7d81},
+		{Name: "promises.Rows.StaleByEmail", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xbba26790fe11a4a0},
+		{Name: "promises.Rows.Forgiving", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xaf8978393dba1996},
+		{Name: "promises.Rows.Local", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x2d0388608bff7d81},
+		{Name: "promises.Rows.Brief", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xbba26790fe11a4a0},
+		{Name: "promises.Rows.Screened", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xe8cc8ca215f22d0a},
+		{Name: "promises.Rows.ScreenedMillion", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xe8cc8ca215f22d0a},
+		{Name: "promises.Rows.ByToken", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x071f6901fbee93e4},
+		{Name: "promises.Rows.ByID", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0xd09f78547bf1eaab},
+	},
+})
+
 // CachedTenanted puts a cache in front of an implementation of Tenanted, its
 // origin.
 //
@@ -1396,6 +1447,15 @@ func (c *CachedTenanted) EvictTagNote(ctx context.Context, id int64) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/internal/promises.Tenanted",
+	Digests: []cached.Digest{
+		{Name: "promises.Tenanted.Note", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x82ca9bf92bc74550},
+	},
+})
 
 func encodeRowPtr(e *codec.Encoder, v **Row) {
 	if e.Present(*v != nil) {

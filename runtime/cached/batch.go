@@ -3,9 +3,11 @@ package cached
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
+	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
@@ -19,6 +21,8 @@ type Batch[C, K, R any] struct {
 	Like C
 	// Parts points at a call's id and at its result.
 	Parts func(*C) (*K, *R)
+	// Handles are the arguments that are database handles, and so may be transactions.
+	Handles []any
 	// NoError is set if the method cannot return an error.
 	NoError bool
 	// Foreground is set if the origin needs an argument that no call has, so that it cannot be asked
@@ -120,6 +124,7 @@ func (b *batchRun[C, K, R]) run(ctx context.Context, binding *Binding, emit func
 	q := newRequest(b.Read, binding, scope, true)
 	defer q.recycle()
 	q.batch, q.Foreground = b, b.Foreground
+	q.inTx = q.inTx || slices.ContainsFunc(b.Handles, guard.HoldsTx)
 
 	calls, entries := make([]C, len(b.ids)), make([]batchEntry, len(b.ids))
 	for n, id := range b.ids {

@@ -110,6 +110,9 @@ func isNil(call Call) bool {
 func (s *source) Encode(ctx context.Context, item int) (engine.Answer, bool) {
 	a := &s.answers[item]
 	encoded := engine.Answer{Kind: a.kind}
+	if a.kind != entry.Value {
+		limitNull(ctx, a.call, &encoded)
+	}
 	if a.omitted {
 		return encoded, true
 	}
@@ -131,12 +134,7 @@ func (s *source) describe(ctx context.Context, call Call, encoded *engine.Answer
 	if e, ok := call.(emptiable); ok {
 		encoded.Empty = e.Missing()
 	}
-	if e, ok := call.(expiring); ok {
-		encoded.Until = e.Until(ctx)
-	}
-	if w, ok := call.(withholding); ok {
-		encoded.Unless = w.Unless(ctx)
-	}
+	limit(ctx, call, encoded)
 	t, ok := call.(resultTagged)
 	if !ok {
 		return true
@@ -147,6 +145,22 @@ func (s *source) describe(ctx context.Context, call Call, encoded *engine.Answer
 	slices.Sort(tags)
 	encoded.ResultTags = slices.Compact(tags)
 	return ok
+}
+
+// limit evaluates until= and unless=.
+func limit(ctx context.Context, call Call, encoded *engine.Answer) {
+	if e, ok := call.(expiring); ok {
+		encoded.Until = e.Until(ctx)
+	}
+	if w, ok := call.(withholding); ok {
+		encoded.Unless = w.Unless(ctx)
+	}
+}
+
+// limitNull is limit for a missing row. An expression that panics on the nil result sets no limit.
+func limitNull(ctx context.Context, call Call, encoded *engine.Answer) {
+	defer func() { _ = recover() }()
+	limit(ctx, call, encoded)
 }
 
 // Decode implements engine.Source.

@@ -14,6 +14,23 @@ func (s *Set) Copier(sh *shape.Shape) jen.Code {
 	return s.declare("copy", sh, func() jen.Code { return s.copier(s.names.Type(sh.Type), sh, s.detach) })
 }
 
+// Clone returns statements that make the variable at address share no memory with
+// anything else, not even the bytes of a string. sh is a Copy shape.
+func (s *Set) Clone(address jen.Code, sh *shape.Shape) []jen.Code {
+	if sh.Kind == shape.String {
+		return one(s.codec("CloneString").Call(address))
+	}
+	var statements []jen.Code
+	// The copier also serves values that cannot be encoded, such as those with a cycle.
+	if copier := s.Copier(sh); copier != nil {
+		statements = one(jen.Add(copier).Call(address, address))
+	}
+	if sh.HoldsStrings() {
+		statements = append(statements, s.codec("CloneStrings").Call(address, s.Encoder(sh), s.Decoder(sh)))
+	}
+	return statements
+}
+
 // copier assigns the value, then detaches the copy from the original.
 func (s *Set) copier(t jen.Code, sh *shape.Shape, detach emitter) jen.Code {
 	dst, src := s.parameter("dst"), s.parameter("src")

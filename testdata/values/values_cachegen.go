@@ -134,6 +134,15 @@ func (call *storeRowsCall) CopyResults(from cached.Call) {
 	copyRowPtrSlice(&call.ret, &kept.ret)
 }
 
+func (call *storeRowsCall) Watch(key *codec.Key) {
+	keyRowPtrSlice(key, call.like)
+}
+
+func (call *storeRowsCall) Detach() {
+	copyRowPtrSlice(&call.like, &call.like)
+	codec.CloneStrings(&call.like, encodeRowPtrSlice, decodeRowPtrSlice)
+}
+
 // Document caches its result for 1m. This process keeps a copy for 1s.
 func (c *CachedStore) Document(ctx context.Context, like Document) (Document, error) {
 	call := storeDocumentCall{like: like}
@@ -179,6 +188,15 @@ func (call *storeDocumentCall) CopyResults(from cached.Call) {
 	copyDocument(&call.ret, &kept.ret)
 }
 
+func (call *storeDocumentCall) Watch(key *codec.Key) {
+	keyDocument(key, call.like)
+}
+
+func (call *storeDocumentCall) Detach() {
+	copyDocument(&call.like, &call.like)
+	codec.CloneStrings(&call.like, encodeDocument, decodeDocument)
+}
+
 // EvictRow evicts what Row has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictRow(ctx context.Context, id int64) error {
@@ -211,6 +229,17 @@ func (c *CachedStore) EvictDocument(ctx context.Context, like Document) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/values.Store",
+	Digests: []cached.Digest{
+		{Name: "values.Store.Row", Package: "github.com/cachegen/cachegen/testdata/values", Sum: 0x2d0388608bff7d81},
+		{Name: "values.Store.Rows", Package: "github.com/cachegen/cachegen/testdata/values", Sum: 0x64536215ddfe4f8e},
+		{Name: "values.Store.Document", Package: "github.com/cachegen/cachegen/testdata/values", Sum: 0x59a0ee9be6fcbbc2},
+	},
+})
 
 func encodeRowPtr(e *codec.Encoder, v **Row) {
 	if e.Present(*v != nil) {

@@ -84,6 +84,10 @@ func (call *timesFindCall) Decode(d *codec.Decoder) {
 	decodeTime(d, &call.ret)
 }
 
+func (call *timesFindCall) Detach() {
+	codec.CloneString(&call.code)
+}
+
 // Audit goes straight to the origin.
 func (c *CachedTimes) Audit(ctx context.Context, extra any) (base.Audit, error) {
 	return c.next.Audit(ctx, extra)
@@ -178,6 +182,16 @@ func (c *CachedTimes) EvictTagRecord(ctx context.Context, code string) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/embedding.Times",
+	Digests: []cached.Digest{
+		{Name: "embedding.Times.Find", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0x5b18275f5a281a64},
+		{Name: "embedding.Times.Count", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0xe3b0c44298fc1c14},
+	},
+})
+
 // CachedDefined puts a cache in front of an implementation of Defined, its
 // origin.
 //
@@ -247,6 +261,10 @@ func (call *definedFindCall) Decode(d *codec.Decoder) {
 	decodeString(d, &call.ret)
 }
 
+func (call *definedFindCall) Detach() {
+	codec.CloneString(&call.code)
+}
+
 // Audit caches its result for 2h. Entries are tagged all.
 func (c *CachedDefined) Audit(ctx context.Context, extra any) (base.Audit, error) {
 	call := definedAuditCall{extra: extra}
@@ -289,6 +307,15 @@ func (call *definedAuditCall) Encode(e *codec.Encoder) {
 func (call *definedAuditCall) Decode(d *codec.Decoder) {
 	*call = definedAuditCall{extra: call.extra}
 	decodeAudit(d, &call.ret)
+}
+
+func (call *definedAuditCall) Watch(key *codec.Key) {
+	key.Any(call.extra)
+}
+
+func (call *definedAuditCall) Detach() {
+	copyAny(&call.extra, &call.extra)
+	codec.CloneStrings(&call.extra, encodeAny, decodeAny)
 }
 
 // Close goes straight to the origin.
@@ -339,6 +366,16 @@ func (c *CachedDefined) EvictTagAll(ctx context.Context) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/embedding.Defined",
+	Digests: []cached.Digest{
+		{Name: "embedding.Defined.Find", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0x2aa90b1d07350ea2},
+		{Name: "embedding.Defined.Audit", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0x1cdedb0474ae89ca},
+	},
+})
 
 // CachedOuter puts a cache in front of an implementation of Outer, its origin.
 //
@@ -408,6 +445,10 @@ func (call *outerFindCall) Decode(d *codec.Decoder) {
 	decodeString(d, &call.ret)
 }
 
+func (call *outerFindCall) Detach() {
+	codec.CloneString(&call.code)
+}
+
 // Audit caches its result for 2h. Entries are tagged all.
 func (c *CachedOuter) Audit(ctx context.Context, extra any) (base.Audit, error) {
 	call := outerAuditCall{extra: extra}
@@ -450,6 +491,15 @@ func (call *outerAuditCall) Encode(e *codec.Encoder) {
 func (call *outerAuditCall) Decode(d *codec.Decoder) {
 	*call = outerAuditCall{extra: call.extra}
 	decodeAudit(d, &call.ret)
+}
+
+func (call *outerAuditCall) Watch(key *codec.Key) {
+	key.Any(call.extra)
+}
+
+func (call *outerAuditCall) Detach() {
+	copyAny(&call.extra, &call.extra)
+	codec.CloneStrings(&call.extra, encodeAny, decodeAny)
 }
 
 // Close goes straight to the origin.
@@ -555,6 +605,17 @@ func (c *CachedOuter) EvictTagAll(ctx context.Context) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/embedding.Outer",
+	Digests: []cached.Digest{
+		{Name: "embedding.Outer.Find", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0x2aa90b1d07350ea2},
+		{Name: "embedding.Outer.Audit", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0x1cdedb0474ae89ca},
+		{Name: "embedding.Outer.Own", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0xe3b0c44298fc1c14},
+	},
+})
+
 func encodeTime(e *codec.Encoder, v *time.Time) {
 	e.Time(*v)
 }
@@ -585,6 +646,20 @@ func encodeAudit(e *codec.Encoder, v *base.Audit) {
 
 func decodeAudit(d *codec.Decoder, v *base.Audit) {
 	v.By = d.String()
+}
+
+func copyAny(dst, src *any) {
+	*dst = *src
+	c := &codec.Copier{}
+	*dst = c.Any(*dst)
+}
+
+func encodeAny(e *codec.Encoder, v *any) {
+	e.Any(*v)
+}
+
+func decodeAny(d *codec.Decoder, v *any) {
+	*v = d.Any()
 }
 
 // If this does not compile, base.Audit has changed: run cachegen again.

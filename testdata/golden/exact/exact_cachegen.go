@@ -249,6 +249,10 @@ func (call *storeDescribeCall) Decode(d *codec.Decoder) {
 	decodeRawMessage(d, &call.ret)
 }
 
+func (call *storeDescribeCall) Detach() {
+	codec.CloneStrings(&call.amount, encodeAmount, decodeAmount)
+}
+
 // EvictPerDay evicts what PerDay has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedStore) EvictPerDay(ctx context.Context, day time.Time) error {
@@ -303,6 +307,19 @@ func (c *CachedStore) EvictDescribe(ctx context.Context, amount vendored.Amount)
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/exact.Store",
+	Digests: []cached.Digest{
+		{Name: "exact.Store.PerDay", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xdf5dc91074286c8f},
+		{Name: "exact.Store.PerSlot", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xdf5dc91074286c8f},
+		{Name: "exact.Store.Zone", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xe48caf5adb4cc090},
+		{Name: "exact.Store.Price", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0x6a31dd185d817c33},
+		{Name: "exact.Store.Describe", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0x5f8bb2d70401110d},
+	},
+})
 
 func encodeIntByTime(e *codec.Encoder, v *map[time.Time]int) {
 	for key, elem := range codec.WriteMap(e, *v) {

@@ -156,6 +156,14 @@ func (call *docsSearchCall) Decode(d *codec.Decoder) {
 	decodeInt64Slice(d, &call.ret)
 }
 
+func (call *docsSearchCall) Watch(key *codec.Key) {
+	keyFilterPtr(key, call.f)
+}
+
+func (call *docsSearchCall) Detach() {
+	copyFilterPtr(&call.f, &call.f)
+}
+
 // Owned caches its result for 1m, if !fresh.
 func (c *CachedDocs) Owned(ctx context.Context, f *Filter, fresh bool) (int, error) {
 	call := docsOwnedCall{f: f, fresh: fresh}
@@ -204,6 +212,14 @@ func (call *docsOwnedCall) Decode(d *codec.Decoder) {
 	decodeInt(d, &call.ret)
 }
 
+func (call *docsOwnedCall) Watch(key *codec.Key) {
+	keyFilterPtr(key, call.f)
+}
+
+func (call *docsOwnedCall) Detach() {
+	copyFilterPtr(&call.f, &call.f)
+}
+
 // Sum caches its result for 1m.
 func (c *CachedDocs) Sum(ctx context.Context, f *Filter, offset int) (int, error) {
 	call := docsSumCall{f: f, offset: offset}
@@ -250,6 +266,14 @@ func (call *docsSumCall) Encode(e *codec.Encoder) {
 func (call *docsSumCall) Decode(d *codec.Decoder) {
 	*call = docsSumCall{f: call.f, offset: call.offset}
 	decodeInt(d, &call.ret)
+}
+
+func (call *docsSumCall) Watch(key *codec.Key) {
+	keyFilterPtr(key, call.f)
+}
+
+func (call *docsSumCall) Detach() {
+	copyFilterPtr(&call.f, &call.f)
 }
 
 // Title caches its result for 1m.
@@ -337,6 +361,14 @@ func (call *docsWatchedCall) Encode(e *codec.Encoder) {
 func (call *docsWatchedCall) Decode(d *codec.Decoder) {
 	*call = docsWatchedCall{users: call.users}
 	decodeInt(d, &call.ret)
+}
+
+func (call *docsWatchedCall) Watch(key *codec.Key) {
+	keyBoolByUserID(key, call.users)
+}
+
+func (call *docsWatchedCall) Detach() {
+	copyBoolByUserID(&call.users, &call.users)
 }
 
 // Save calls the origin under the locks doc(d.ID) and tree, then evicts
@@ -515,6 +547,20 @@ func (c *CachedDocs) EvictTagMember(ctx context.Context, org int64, id int64) er
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/expressions.Docs",
+	Digests: []cached.Digest{
+		{Name: "expressions.Docs.Get", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0x9de33419c06adb67},
+		{Name: "expressions.Docs.Search", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0xbc9218528ef7cac7},
+		{Name: "expressions.Docs.Owned", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0xb51a0d79b7df18d5},
+		{Name: "expressions.Docs.Sum", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0x29dc08486d8c172d},
+		{Name: "expressions.Docs.Title", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0x049228b5464d55cd},
+		{Name: "expressions.Docs.Watched", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0x4b38ba613869c4a6},
+	},
+})
+
 func tagInt64Ptr(k *codec.Key, v *int64) {
 	if k.Present(v != nil) {
 		k.Int(*v)
@@ -551,6 +597,13 @@ func decodeInt64Slice(d *codec.Decoder, v *[]int64) {
 	}
 }
 
+func copyFilterPtr(dst, src **Filter) {
+	*dst = *src
+	if codec.ClonePointer(dst) {
+		detachFilter(*dst)
+	}
+}
+
 func encodeInt(e *codec.Encoder, v *int) {
 	e.Int(int64(*v))
 }
@@ -572,6 +625,11 @@ func keyBoolByUserID(k *codec.Key, v map[UserID]bool) {
 		k.Int(int64(key))
 		k.Bool(elem)
 	}
+}
+
+func copyBoolByUserID(dst, src *map[UserID]bool) {
+	*dst = *src
+	codec.CloneMap(dst)
 }
 
 func encodeDoc(e *codec.Encoder, v *Doc) {
@@ -629,6 +687,10 @@ func keyFilter(k *codec.Key, v Filter) {
 		keyMember(k, *v.Owner)
 	}
 	k.Close()
+}
+
+func detachFilter(v *Filter) {
+	codec.ClonePointer(&v.Owner)
 }
 
 func encodeAudit(e *codec.Encoder, v *Audit) {

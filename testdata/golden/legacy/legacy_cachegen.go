@@ -115,6 +115,15 @@ func (c *CachedStore) EvictName(ctx context.Context, id int64) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/legacy.Store",
+	Digests: []cached.Digest{
+		{Name: "legacy.Store.Name", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0x2d0388608bff7d81},
+	},
+})
+
 // CachedIssues puts a cache in front of an implementation of Issues, its
 // origin.
 //
@@ -248,6 +257,10 @@ func (call *issuesBacklogCall) ResultTags(_ context.Context, tags *cached.Tags) 
 	}
 }
 
+func (call *issuesBacklogCall) Missing() bool {
+	return len(call.ret2) == 0
+}
+
 func (call *issuesBacklogCall) Encode(e *codec.Encoder) {
 	encodeInt(e, &call.ret)
 	encodeInt64Slice(e, &call.ret2)
@@ -366,6 +379,16 @@ func (c *CachedIssues) EvictTagBacklog(ctx context.Context, project int64) error
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/legacy.Issues",
+	Digests: []cached.Digest{
+		{Name: "legacy.Issues.Get", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0xd84b59a1023b3876},
+		{Name: "legacy.Issues.Backlog", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0xcc5dbc5a12576994},
+	},
+})
+
 // CachedLabels puts a cache in front of an implementation of Labels, its
 // origin.
 //
@@ -442,6 +465,10 @@ func (call *labelsNamedCall) Decode(d *codec.Decoder) {
 	decodeLabel(d, &call.ret)
 }
 
+func (call *labelsNamedCall) Detach() {
+	codec.CloneString(&call.name)
+}
+
 // Create calls the origin, then evicts label(foreign.Fold(name)).
 func (c *CachedLabels) Create(name string) foreign.Label {
 	ctx := context.Background()
@@ -482,6 +509,15 @@ func (c *CachedLabels) EvictTagLabel(ctx context.Context, name string) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/legacy.Labels",
+	Digests: []cached.Digest{
+		{Name: "legacy.Labels.Named", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0x67bc48f455763798},
+	},
+})
 
 func encodeString(e *codec.Encoder, v *string) {
 	e.String(*v)

@@ -83,6 +83,16 @@ func (call *namesImportsCall) Decode(d2 *runtimecodec.Decoder) {
 	decodePod(d2, &call.ret)
 }
 
+func (call *namesImportsCall) Watch(key *runtimecodec.Key) {
+	keyHeader(key, call.header)
+}
+
+func (call *namesImportsCall) Detach() {
+	copyHeader(&call.header, &call.header)
+	runtimecodec.CloneStrings(&call.header, encodeHeader, decodeHeader)
+	runtimecodec.CloneStrings(&call.route, encodeRoute, decodeRoute)
+}
+
 // Locals caches its result for 2m, and a missing row for 24s. Entries are
 // tagged t(key, ret, err).
 func (c *CachedNames) Locals(ctx2 context.Context, contextArg string, timeArg string, err string, key string, ret string, args string, ctx string, tags string) (time.Time, string, error) {
@@ -166,6 +176,17 @@ func (call *namesLocalsCall) Decode(d2 *runtimecodec.Decoder) {
 	}
 	decodeTime(d2, &call.ret_)
 	decodeString(d2, &call.ret2)
+}
+
+func (call *namesLocalsCall) Detach() {
+	runtimecodec.CloneString(&call.context)
+	runtimecodec.CloneString(&call.time)
+	runtimecodec.CloneString(&call.err)
+	runtimecodec.CloneString(&call.key)
+	runtimecodec.CloneString(&call.ret)
+	runtimecodec.CloneString(&call.args)
+	runtimecodec.CloneString(&call.ctx)
+	runtimecodec.CloneString(&call.tags)
 }
 
 // Shadows caches its result for 1m, and a missing row for 12s.
@@ -369,6 +390,12 @@ func (call *namesBatchCall) Decode(d2 *runtimecodec.Decoder) {
 	decodeS(d2, &call.ret)
 }
 
+func (call *namesBatchCall) Detach() {
+	runtimecodec.CloneString(&call.batch)
+	runtimecodec.CloneString(&call.load)
+	runtimecodec.CloneString(&call.by)
+}
+
 // EvictImports evicts what Imports has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedNames) EvictImports(ctx context.Context, header http.Header, route nameshttp.Route) error {
@@ -461,6 +488,19 @@ func (c *CachedNames) EvictTagT(ctx context.Context, key string, ret string, err
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = runtimecached.Link(runtimecached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/names.Names",
+	Digests: []runtimecached.Digest{
+		{Name: "http.Names.Imports", Package: "github.com/cachegen/cachegen/testdata/golden/names", Sum: 0x93e5e49aca6ea067},
+		{Name: "http.Names.Locals", Package: "github.com/cachegen/cachegen/testdata/golden/names", Sum: 0x98af73329c816242},
+		{Name: "http.Names.Shadows", Package: "github.com/cachegen/cachegen/testdata/golden/names", Sum: 0x7ee282e3b8b5a425},
+		{Name: "http.Names.Clamped", Package: "github.com/cachegen/cachegen/testdata/golden/names", Sum: 0xbf8b201625c950cd},
+		{Name: "http.Names.Batch", Package: "github.com/cachegen/cachegen/testdata/golden/names", Sum: 0x54faa3a8522edd1d},
+	},
+})
+
 func keyHeader(k *runtimecodec.Key, v2 http.Header) {
 	for key, elem := range runtimecodec.KeyMap(k, v2) {
 		k.String(key)
@@ -485,6 +525,39 @@ func encodePod(e2 *runtimecodec.Encoder, v2 *core.Pod) {
 
 func decodePod(d2 *runtimecodec.Decoder, v2 *core.Pod) {
 	v2.Name = d2.String()
+}
+
+func copyHeader(dst, src *http.Header) {
+	*dst = *src
+	for elem := range runtimecodec.CloneEntries(dst) {
+		runtimecodec.CloneSlice(elem)
+	}
+}
+
+func encodeHeader(e2 *runtimecodec.Encoder, v2 *http.Header) {
+	for key, elem := range runtimecodec.WriteSortedMap(e2, *v2) {
+		e2.String(key)
+		for i2 := range runtimecodec.WriteSlice(e2, elem) {
+			e2.String(elem[i2])
+		}
+	}
+}
+
+func decodeHeader(d2 *runtimecodec.Decoder, v2 *http.Header) {
+	for key, elem := range runtimecodec.ReadMap(d2, v2, 2) {
+		*key = d2.String()
+		for i2 := range runtimecodec.ReadSlice(d2, elem, 1) {
+			(*elem)[i2] = d2.String()
+		}
+	}
+}
+
+func encodeRoute(e2 *runtimecodec.Encoder, v2 *nameshttp.Route) {
+	e2.String(v2.Path)
+}
+
+func decodeRoute(d2 *runtimecodec.Decoder, v2 *nameshttp.Route) {
+	v2.Path = d2.String()
 }
 
 func encodeTime(e2 *runtimecodec.Encoder, v2 *time.Time) {

@@ -86,6 +86,15 @@ func (c *CachedCommon) EvictGet(ctx context.Context, id int) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/platform.Common",
+	Digests: []cached.Digest{
+		{Name: "platform.Common.Get", Package: "github.com/cachegen/cachegen/testdata/golden/platform", Sum: 0x6a31dd185d817c33},
+	},
+})
+
 func encodeRow(e *codec.Encoder, v *Row) {
 	e.String(v.Name)
 }

@@ -84,3 +84,12 @@ func (c *CachedMore) EvictGet(ctx context.Context, id int) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/platform.More",
+	Digests: []cached.Digest{
+		{Name: "platform.More.Get", Package: "github.com/cachegen/cachegen/testdata/golden/platform", Sum: 0x6a31dd185d817c33},
+	},
+})

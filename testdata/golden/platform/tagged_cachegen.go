@@ -88,6 +88,15 @@ func (c *CachedTagged) EvictGet(ctx context.Context, id int) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/platform.Tagged",
+	Digests: []cached.Digest{
+		{Name: "platform.Tagged.Get", Package: "github.com/cachegen/cachegen/testdata/golden/platform", Sum: 0x6a31dd185d817c33},
+	},
+})
+
 func encodeRowForTagged(e *codec.Encoder, v *Row) {
 	e.String(v.Name)
 }

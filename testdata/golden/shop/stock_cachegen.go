@@ -89,6 +89,10 @@ func (call *stockCountCall) Decode(d *codec.Decoder) {
 	decodeInt(d, &call.ret)
 }
 
+func (call *stockCountCall) Detach() {
+	codec.CloneString(&call.sku)
+}
+
 // Price caches its result until it is evicted.
 func (c *CachedStock) Price(ctx context.Context, sku string) (Price, error) {
 	call := stockPriceCall{sku: sku}
@@ -125,6 +129,10 @@ func (call *stockPriceCall) Encode(e *codec.Encoder) {
 func (call *stockPriceCall) Decode(d *codec.Decoder) {
 	*call = stockPriceCall{sku: call.sku}
 	decodePrice2(d, &call.ret)
+}
+
+func (call *stockPriceCall) Detach() {
+	codec.CloneString(&call.sku)
 }
 
 // Total caches its result for 1s. Entries are tagged item(each(skus)). An
@@ -175,8 +183,13 @@ func (call *stockTotalCall) Decode(d *codec.Decoder) {
 	decodeInt(d, &call.ret)
 }
 
+func (call *stockTotalCall) Watch(key *codec.Key) {
+	keyStringSlice(key, call.skus)
+}
+
 func (call *stockTotalCall) Detach() {
 	copyStringSlice(&call.skus, &call.skus)
+	codec.CloneStrings(&call.skus, encodeStringSlice, decodeStringSlice)
 }
 
 // Owner caches its result for 1m.
@@ -217,6 +230,10 @@ func (call *stockOwnerCall) Encode(e *codec.Encoder) {
 func (call *stockOwnerCall) Decode(d *codec.Decoder) {
 	*call = stockOwnerCall{token: call.token}
 	decodeString(d, &call.ret)
+}
+
+func (call *stockOwnerCall) Detach() {
+	codec.CloneString(&call.token)
 }
 
 // Counts caches each row for 1m, and a missing row for 12s. Entries are tagged
@@ -267,6 +284,10 @@ func (call *stockCountsCall) Encode(e *codec.Encoder) {
 func (call *stockCountsCall) Decode(d *codec.Decoder) {
 	*call = stockCountsCall{site: call.site, sku: call.sku}
 	decodeInt(d, &call.ret)
+}
+
+func (call *stockCountsCall) Detach() {
+	codec.CloneString(&call.sku)
 }
 
 // Sell calls the origin under the lock item(sku), then evicts item(sku) and
@@ -382,6 +403,19 @@ func (c *CachedStock) EvictTagWarehouse(ctx context.Context, site int) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/shop.Stock",
+	Digests: []cached.Digest{
+		{Name: "shop.Stock.Count", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0xe79372bd0a39abab},
+		{Name: "prices", Sum: 0x1311e3c80f42331e},
+		{Name: "shop.Stock.Total", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0xdfc5043e2e7c20e3},
+		{Name: "shop.Stock.Owner", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0x1b2858d1638bcfbc},
+		{Name: "shop.Stock.Counts", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0x76530b724f0704e5},
+	},
+})
+
 func encodeInt(e *codec.Encoder, v *int) {
 	e.Int(int64(*v))
 }
@@ -410,6 +444,18 @@ func keyStringSlice(k *codec.Key, v []string) {
 func copyStringSlice(dst, src *[]string) {
 	*dst = *src
 	codec.CloneSlice(dst)
+}
+
+func encodeStringSlice(e *codec.Encoder, v *[]string) {
+	for i := range codec.WriteSlice(e, *v) {
+		e.String((*v)[i])
+	}
+}
+
+func decodeStringSlice(d *codec.Decoder, v *[]string) {
+	for i := range codec.ReadSlice(d, v, 1) {
+		(*v)[i] = d.String()
+	}
 }
 
 func encodeString(e *codec.Encoder, v *string) {

@@ -149,6 +149,10 @@ func (call *usersGetByEmailCall) CopyResults(from cached.Call) {
 	copyUserPtr(&call.ret, &kept.ret)
 }
 
+func (call *usersGetByEmailCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
 // GetMany shares the entries of GetByID. The origin is asked only for the ids
 // that are missing.
 func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error) {
@@ -255,6 +259,10 @@ func (call *usersIDByEmailCall) Encode(e *codec.Encoder) {
 func (call *usersIDByEmailCall) Decode(d *codec.Decoder) {
 	*call = usersIDByEmailCall{email: call.email}
 	decodeInt64(d, &call.ret)
+}
+
+func (call *usersIDByEmailCall) Detach() {
+	codec.CloneString(&call.email)
 }
 
 func (call *usersIDByEmailCall) List(ctx context.Context, next any, add func(cached.Call)) error {
@@ -450,6 +458,18 @@ func (c *CachedUsers) EvictTagUser(ctx context.Context, id int64) error {
 func (c *CachedUsers) RebuildBloomIDByEmail(ctx context.Context) error {
 	return usersIDByEmail.RebuildBloom(ctx, &c.cache, &usersIDByEmailCall{})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/shop.Users",
+	Digests: []cached.Digest{
+		{Name: "shop.Users.GetByID", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0xc7d6084b1866860e},
+		{Name: "shop.Users.GetByEmail", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0x6230c8a1a5c5a706},
+		{Name: "shop.Users.ListByOrg", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0x48beb8d1d97a1ccf},
+		{Name: "shop.Users.IDByEmail", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0xbceec5758bcb5161},
+	},
+})
 
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {

@@ -204,6 +204,10 @@ func (call *repoUnnamedCall) Decode(d *codec.Decoder) {
 	decodeString(d, &call.ret)
 }
 
+func (call *repoUnnamedCall) Detach() {
+	codec.CloneString(&call.arg2)
+}
+
 // Blank caches its result for 1m. Entries are tagged row(arg1).
 func (c *CachedRepo) Blank(ctx context.Context, arg1_ int, arg1 string, arg3 bool) (string, error) {
 	call := repoBlankCall{arg1_: arg1_, arg1: arg1, arg3: arg3}
@@ -250,6 +254,10 @@ func (call *repoBlankCall) Encode(e *codec.Encoder) {
 func (call *repoBlankCall) Decode(d *codec.Decoder) {
 	*call = repoBlankCall{arg1_: call.arg1_, arg1: call.arg1, arg3: call.arg3}
 	decodeString(d, &call.ret)
+}
+
+func (call *repoBlankCall) Detach() {
+	codec.CloneString(&call.arg1)
 }
 
 // ContextLast caches its result for 1m.
@@ -332,6 +340,16 @@ func (call *repoVariadicCall) Decode(d *codec.Decoder) {
 	decodeString(d, &call.ret)
 }
 
+func (call *repoVariadicCall) Watch(key *codec.Key) {
+	keyAnySlice(key, call.values)
+}
+
+func (call *repoVariadicCall) Detach() {
+	codec.CloneString(&call.format)
+	copyAnySlice(&call.values, &call.values)
+	codec.CloneStrings(&call.values, encodeAnySlice, decodeAnySlice)
+}
+
 // Several caches its result for 1m. This process keeps a copy for 1m.
 func (c *CachedRepo) Several(ctx context.Context, filter *Row, ids []int, labels map[string]bool, since time.Time) (Rows, int, *string, error) {
 	call := repoSeveralCall{
@@ -399,6 +417,20 @@ func (call *repoSeveralCall) CopyResults(from cached.Call) {
 	copyRows(&call.ret, &kept.ret)
 	call.ret2 = kept.ret2
 	copyStringPtr(&call.ret3, &kept.ret3)
+}
+
+func (call *repoSeveralCall) Watch(key *codec.Key) {
+	keyRowPtr(key, call.filter)
+	keyIntSlice(key, call.ids)
+	keyBoolByString(key, call.labels)
+}
+
+func (call *repoSeveralCall) Detach() {
+	copyRowPtr(&call.filter, &call.filter)
+	codec.CloneStrings(&call.filter, encodeRowPtr, decodeRowPtr)
+	copyIntSlice(&call.ids, &call.ids)
+	copyBoolByString(&call.labels, &call.labels)
+	codec.CloneStrings(&call.labels, encodeBoolByString, decodeBoolByString)
 }
 
 // Generic caches its result for 1m.
@@ -485,6 +517,10 @@ func (call *repoAnonymousCall) Encode(e *codec.Encoder) {
 func (call *repoAnonymousCall) Decode(d *codec.Decoder) {
 	*call = repoAnonymousCall{query: call.query}
 	decodeStructSlice(d, &call.ret)
+}
+
+func (call *repoAnonymousCall) Detach() {
+	codec.CloneStrings(&call.query, encodeStruct, decodeStruct)
 }
 
 // unexported caches its result for 1m.
@@ -663,6 +699,10 @@ func (call *repoByNamesCall) Encode(e *codec.Encoder) {
 func (call *repoByNamesCall) Decode(d *codec.Decoder) {
 	*call = repoByNamesCall{item: call.item}
 	decodeRowPtr(d, &call.ret)
+}
+
+func (call *repoByNamesCall) Detach() {
+	codec.CloneString(&call.item)
 }
 
 // Touch calls the origin, then evicts NoContext(id), Bare, Variadic("%v %v",
@@ -947,6 +987,27 @@ func (c *CachedRepo) EvictTagRow(ctx context.Context, arg1 string) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/signatures.Repo",
+	Digests: []cached.Digest{
+		{Name: "signatures.Repo.NoContext", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x6a31dd185d817c33},
+		{Name: "signatures.Repo.NoError", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x6a31dd185d817c33},
+		{Name: "signatures.Repo.Bare", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0xe3b0c44298fc1c14},
+		{Name: "signatures.Repo.Unnamed", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x2322d3062ea70132},
+		{Name: "signatures.Repo.Blank", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x8d6cdee12d2e1d24},
+		{Name: "signatures.Repo.ContextLast", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x6a31dd185d817c33},
+		{Name: "signatures.Repo.Variadic", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x9fe4ac5fbf895074},
+		{Name: "signatures.Repo.Several", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0xa3c6dc32d1f4f39a},
+		{Name: "signatures.Repo.Generic", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0xb5d81bf1300211f7},
+		{Name: "signatures.Repo.Anonymous", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x2548671c0dc7b306},
+		{Name: "signatures.Repo.unexported", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x6a31dd185d817c33},
+		{Name: "signatures.Repo.InOrg", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0xb218af279a9c7979},
+		{Name: "signatures.Repo.ByNames", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x3a5e818be7b4e9e9},
+	},
+})
+
 // cachedStore puts a cache in front of an implementation of store, its origin.
 //
 // A read that misses locks the entry's own key with redislock. The lock is
@@ -1007,6 +1068,10 @@ func (call *storeGrößeCall) Decode(d *codec.Decoder) {
 	decodeInt(d, &call.ret)
 }
 
+func (call *storeGrößeCall) Detach() {
+	codec.CloneString(&call.名前)
+}
+
 // origin goes straight to the origin.
 func (c *cachedStore) origin() string {
 	return c.next.origin()
@@ -1022,6 +1087,15 @@ func (c *cachedStore) evictGröße(ctx context.Context, 名前 string) error {
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/signatures.store",
+	Digests: []cached.Digest{
+		{Name: "signatures.store.größe", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x3a5e818be7b4e9e9},
+	},
+})
 
 // CachedÜnïcode puts a cache in front of an implementation of Ünïcode, its
 // origin.
@@ -1088,6 +1162,10 @@ func (call *ünïcodeÉtéCall) Decode(d *codec.Decoder) {
 	decodeString(d, &call.ret)
 }
 
+func (call *ünïcodeÉtéCall) Detach() {
+	codec.CloneString(&call.clé)
+}
+
 // EvictÉté evicts what Été has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedÜnïcode) EvictÉté(ctx context.Context, clé string) error {
@@ -1109,6 +1187,15 @@ func (c *CachedÜnïcode) EvictTagÉtiquette(ctx context.Context, clé string) e
 		},
 	})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/signatures.Ünïcode",
+	Digests: []cached.Digest{
+		{Name: "signatures.Ünïcode.Été", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x94330a8cf5764e30},
+	},
+})
 
 func encodeRowPtr(e *codec.Encoder, v **Row) {
 	if e.Present(*v != nil) {
@@ -1154,6 +1241,26 @@ func keyAnySlice(k *codec.Key, v []any) {
 			k.Any(v[i])
 		}
 		k.Close()
+	}
+}
+
+func copyAnySlice(dst, src *[]any) {
+	*dst = *src
+	c := &codec.Copier{}
+	for i := range codec.CloneSlice(dst) {
+		(*dst)[i] = c.Any((*dst)[i])
+	}
+}
+
+func encodeAnySlice(e *codec.Encoder, v *[]any) {
+	for i := range codec.WriteSlice(e, *v) {
+		e.Any((*v)[i])
+	}
+}
+
+func decodeAnySlice(d *codec.Decoder, v *[]any) {
+	for i := range codec.ReadSlice(d, v, 1) {
+		(*v)[i] = d.Any()
 	}
 }
 
@@ -1221,6 +1328,35 @@ func copyStringPtr(dst, src **string) {
 	codec.ClonePointer(dst)
 }
 
+func copyRowPtr(dst, src **Row) {
+	*dst = *src
+	codec.ClonePointer(dst)
+}
+
+func copyIntSlice(dst, src *[]int) {
+	*dst = *src
+	codec.CloneSlice(dst)
+}
+
+func copyBoolByString(dst, src *map[string]bool) {
+	*dst = *src
+	codec.CloneMap(dst)
+}
+
+func encodeBoolByString(e *codec.Encoder, v *map[string]bool) {
+	for key, elem := range codec.WriteSortedMap(e, *v) {
+		e.String(key)
+		e.Bool(elem)
+	}
+}
+
+func decodeBoolByString(d *codec.Decoder, v *map[string]bool) {
+	for key, elem := range codec.ReadMap(d, v, 2) {
+		*key = d.String()
+		*elem = d.Bool()
+	}
+}
+
 func keyPairIntDuration(k *codec.Key, v Pair[int, time.Duration]) {
 	k.Open()
 	k.Int(int64(v.Key))
@@ -1264,6 +1400,18 @@ func decodeStructSlice(d *codec.Decoder, v *[]struct {
 	for i := range codec.ReadSlice(d, v, 1) {
 		codec.ReadInt(d, &(*v)[i].ID)
 	}
+}
+
+func encodeStruct(e *codec.Encoder, v *struct {
+	Name string `json:"name" db:"n"`
+}) {
+	e.String(v.Name)
+}
+
+func decodeStruct(d *codec.Decoder, v *struct {
+	Name string `json:"name" db:"n"`
+}) {
+	v.Name = d.String()
 }
 
 func keyRow(k *codec.Key, v Row) {

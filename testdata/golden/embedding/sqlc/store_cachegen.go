@@ -100,6 +100,15 @@ func (c *CachedStore) EvictGetAuthor(ctx context.Context, id int64) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/embedding/sqlc.Store",
+	Digests: []cached.Digest{
+		{Name: "sqlc.Store.GetAuthor", Package: "github.com/cachegen/cachegen/testdata/golden/embedding/sqlc", Sum: 0x2d0388608bff7d81},
+	},
+})
+
 func encodeAuthor(e *codec.Encoder, v *Author) {
 	e.Int(v.ID)
 	e.String(v.Name)

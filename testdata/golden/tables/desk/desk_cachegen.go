@@ -135,6 +135,19 @@ func (c *CachedDesk) EvictLoans(ctx context.Context, bookID int32) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/tables/desk.Desk",
+	Digests: []cached.Digest{
+		{Name: "desk.Desk.Loans", Package: "github.com/cachegen/cachegen/testdata/golden/tables/desk", Sum: 0xf251aba4803f1744},
+		{Name: "library.Library.ByISBN", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xb04d0fd54191b052},
+		{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0x47ed4a1ca7f463d5},
+		{Name: "library.Library.Page", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xf3d4554ede214d96},
+		{Name: "library.Library.InSeries", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xd714cd94a0d62917},
+	},
+})
+
 func encodeInt(e *codec.Encoder, v *int) {
 	e.Int(int64(*v))
 }

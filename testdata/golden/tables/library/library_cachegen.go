@@ -101,6 +101,10 @@ func (call *libraryByISBNCall) Decode(d *codec.Decoder) {
 	decodeBookViewPtr(d, &call.ret)
 }
 
+func (call *libraryByISBNCall) Detach() {
+	codec.CloneString(&call.isbn)
+}
+
 // ByID caches its result for 5m, and a missing row for 1m. It reads books. Keys
 // that IDs does not list are not looked up.
 func (c *CachedLibrary) ByID(ctx context.Context, id int64) (*Book, error) {
@@ -245,6 +249,10 @@ func (call *libraryPageCall) CopyResults(from cached.Call) {
 	copyBookSlice(&call.ret, &kept.ret)
 }
 
+func (call *libraryPageCall) Detach() {
+	codec.CloneString(&call.shelf)
+}
+
 // InSeries caches its result for 5m, and a missing row for 1m. It reads books.
 func (c *CachedLibrary) InSeries(ctx context.Context, authorID int64, series sql.NullInt64) (int, error) {
 	call := libraryInSeriesCall{authorID: authorID, series: series}
@@ -342,6 +350,10 @@ func (call *librarySalesCall) Encode(e *codec.Encoder) {
 func (call *librarySalesCall) Decode(d *codec.Decoder) {
 	*call = librarySalesCall{country: call.country}
 	decodeInt(d, &call.ret)
+}
+
+func (call *librarySalesCall) Detach() {
+	codec.CloneString(&call.country)
 }
 
 // Add calls the origin, then evicts what its changes to books reach.
@@ -601,6 +613,20 @@ func (c *CachedLibrary) EvictTagSales(ctx context.Context, country string) error
 func (c *CachedLibrary) RebuildBloomByID(ctx context.Context) error {
 	return libraryByID.RebuildBloom(ctx, &c.cache, &libraryByIDCall{})
 }
+
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/tables/library.Library",
+	Digests: []cached.Digest{
+		{Name: "library.Library.ByISBN", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xb04d0fd54191b052},
+		{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0x47ed4a1ca7f463d5},
+		{Name: "library.Library.Page", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xf3d4554ede214d96},
+		{Name: "library.Library.InSeries", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xd714cd94a0d62917},
+		{Name: "library.Library.Sales", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0x9964969bb6524c19},
+		{Name: "desk.Desk.Loans", Package: "github.com/cachegen/cachegen/testdata/golden/tables/desk", Sum: 0xf251aba4803f1744},
+	},
+})
 
 func encodeBookViewPtr(e *codec.Encoder, v **BookView) {
 	if e.Present(*v != nil) {

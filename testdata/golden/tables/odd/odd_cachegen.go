@@ -155,6 +155,14 @@ func (call *ordersCountCall) Decode(d *codec.Decoder) {
 	decodeBool(d, &call.ret2)
 }
 
+func (call *ordersCountCall) Watch(key *codec.Key) {
+	key.Blob(call.tables)
+}
+
+func (call *ordersCountCall) Detach() {
+	copyByteSlice(&call.tables, &call.tables)
+}
+
 // Lines caches its result for 1m. It reads order lines.
 func (c *CachedOrders) Lines(skus map[string]bool, levels ...*Level) ([]Line, error) {
 	ctx := context.Background()
@@ -218,6 +226,17 @@ func (call *ordersLinesCall) Encode(e *codec.Encoder) {
 func (call *ordersLinesCall) Decode(d *codec.Decoder) {
 	*call = ordersLinesCall{skus: call.skus, levels: call.levels}
 	decodeLineSlice(d, &call.ret)
+}
+
+func (call *ordersLinesCall) Watch(key *codec.Key) {
+	keyBoolByString(key, call.skus)
+	keyLevelPtrSlice(key, call.levels)
+}
+
+func (call *ordersLinesCall) Detach() {
+	copyBoolByString(&call.skus, &call.skus)
+	codec.CloneStrings(&call.skus, encodeBoolByString, decodeBoolByString)
+	copyLevelPtrSlice(&call.levels, &call.levels)
 }
 
 // Many caches each row for 1m, and a missing row for 12s. It reads orders. The
@@ -446,6 +465,18 @@ func (c *CachedOrders) EvictMany(ctx context.Context, ids []UUID) error {
 	})
 }
 
+// Builds compare these digests, and a read on which they disagree goes to the
+// origin.
+var _ = cached.Link(cached.Wrapper{
+	Name: "github.com/cachegen/cachegen/testdata/golden/tables/odd.Orders",
+	Digests: []cached.Digest{
+		{Name: "odd.Orders.Get", Package: "github.com/cachegen/cachegen/testdata/golden/tables/odd", Sum: 0x4bb0715ab5ef4a3e},
+		{Name: "odd.Orders.Count", Package: "github.com/cachegen/cachegen/testdata/golden/tables/odd", Sum: 0xf83c5829186bc2f7},
+		{Name: "odd.Orders.Lines", Package: "github.com/cachegen/cachegen/testdata/golden/tables/odd", Sum: 0xdae5bcf36659cb20},
+		{Name: "odd.Orders.Many", Package: "github.com/cachegen/cachegen/testdata/golden/tables/odd", Sum: 0x28fb1b938079b125},
+	},
+})
+
 func keyUUID(k *codec.Key, v UUID) {
 	k.Raw(v[:])
 }
@@ -478,6 +509,11 @@ func decodeBool(d *codec.Decoder, v *bool) {
 	*v = d.Bool()
 }
 
+func copyByteSlice(dst, src *[]byte) {
+	*dst = *src
+	codec.CloneSlice(dst)
+}
+
 func keyBoolByString(k *codec.Key, v map[string]bool) {
 	for key, elem := range codec.KeyMap(k, v) {
 		k.String(key)
@@ -506,6 +542,30 @@ func decodeLineSlice(d *codec.Decoder, v *[]Line) {
 	for i := range codec.ReadSlice(d, v, 3) {
 		decodeLine(d, &(*v)[i])
 	}
+}
+
+func copyBoolByString(dst, src *map[string]bool) {
+	*dst = *src
+	codec.CloneMap(dst)
+}
+
+func encodeBoolByString(e *codec.Encoder, v *map[string]bool) {
+	for key, elem := range codec.WriteSortedMap(e, *v) {
+		e.String(key)
+		e.Bool(elem)
+	}
+}
+
+func decodeBoolByString(d *codec.Decoder, v *map[string]bool) {
+	for key, elem := range codec.ReadMap(d, v, 2) {
+		*key = d.String()
+		*elem = d.Bool()
+	}
+}
+
+func copyLevelPtrSlice(dst, src *[]*Level) {
+	*dst = *src
+	codec.ClonePointers(dst)
 }
 
 func encodeOrder(e *codec.Encoder, v *Order) {
