@@ -78,19 +78,19 @@ func (f *fixture) wantCurrent() {
 	if got := f.readAll(ctx, f.store); !reflect.DeepEqual(got, want) {
 		f.t.Errorf("got  %+v\nwant %+v", got, want)
 	}
-	f.wantQueries(0, func() {
+	f.wantNoQueries(func() {
 		if got := f.readAll(ctx, f.store); !reflect.DeepEqual(got, want) {
 			f.t.Errorf("hits %+v\nwant %+v", got, want)
 		}
 	})
 }
 
-func (f *fixture) wantQueries(want int64, during func()) {
+func (f *fixture) wantNoQueries(during func()) {
 	f.t.Helper()
 	before := f.queries.Load()
 	during()
-	if got := f.queries.Load() - before; got != want {
-		f.t.Errorf("%d queries, want %d", got, want)
+	if got := f.queries.Load() - before; got != 0 {
+		f.t.Errorf("%d queries, want none", got)
 	}
 }
 
@@ -130,17 +130,17 @@ func TestOrdinaryWritesLeaveOtherAuthorsCached(t *testing.T) {
 	readOthers()
 
 	must(f.store.CreateAuthor(ctx, CreateAuthorParams{Email: "new@example.com", Name: "New"}))
-	f.wantQueries(0, readOthers)
+	f.wantNoQueries(readOthers)
 	book := must(f.store.CreateBook(ctx, CreateBookParams{AuthorID: grace.ID, Title: "COBOL", Price: cents(1)}))
-	f.wantQueries(0, readOthers)
+	f.wantNoQueries(readOthers)
 	must(f.store.CountBooks(ctx, grace.ID))
 	must(f.store.SetPrice(ctx, SetPriceParams{ID: book.ID, Price: cents(2)}))
-	f.wantQueries(0, readOthers)
-	f.wantQueries(0, func() { must(f.store.CountBooks(ctx, grace.ID)) }) // It does not mention the price.
+	f.wantNoQueries(readOthers)
+	f.wantNoQueries(func() { must(f.store.CountBooks(ctx, grace.ID)) }) // It does not mention the price.
 	check(f.store.RenameAuthor(ctx, RenameAuthorParams{ID: grace.ID, Name: "Hopper"}))
-	f.wantQueries(0, readOthers)
+	f.wantNoQueries(readOthers)
 	check(f.store.DeleteAuthor(ctx, grace.ID))
-	f.wantQueries(0, readOthers)
+	f.wantNoQueries(readOthers)
 }
 
 func TestWithTx(t *testing.T) {

@@ -67,5 +67,9 @@ func TestRandomWorkload(t *testing.T) {
 		total++
 		misses += f.queries.Load() - before
 	}
-	t.Logf("%.1f%% of %d reads were hits", 100*float64(total-misses)/float64(total), total)
+	percent := 100 * float64(total-misses) / float64(total)
+	t.Logf("%.1f%% of %d reads were hits", percent, total)
+	if percent < 70 {
+		t.Error("the writes evict more than they need to")
+	}
 }
