@@ -79,8 +79,12 @@ func (c *Cache) Close() error {
 // context that body gets, reads skip the cache. Evictions and unlocks wait until the outermost Tx
 // returns, and happen even if it fails or panics. That context ends with Tx.
 func (c *Cache) Tx(ctx context.Context, body func(context.Context) error) error {
-	_, bound := (*engine.Handle)(c).Open()
-	return engine.RunTx(engine.Join(ctx, bound), body)
+	cache, bound := (*engine.Handle)(c).Open()
+	ctx = engine.Join(ctx, bound)
+	if cache != nil && cache.Config.Auditor != nil {
+		defer cache.Config.Auditor.Tx(ctx)()
+	}
+	return engine.RunTx(ctx, body)
 }
 
 // In returns the cache bound to the transaction or the [Bypass] that ctx is in. Wrappers that are made

@@ -15,6 +15,7 @@ type wrapper struct {
 	model *model.Wrapper
 	// The fields of the wrapper's struct.
 	nextField, bindingField string
+	outliner                string
 	reads                   map[*model.Method]*read
 	cascadeLists            []*cascadeList
 }
@@ -28,6 +29,7 @@ func (u *unit) newWrapper(m *model.Wrapper) *wrapper {
 		return name
 	}
 	w.nextField, w.bindingField = field("next"), field("cache")
+	w.outliner = u.declare(model.Unexport(m.Interface.Name()) + "Outline")
 	for _, method := range m.Methods {
 		if method.Read != nil {
 			w.reads[method] = w.newRead(method)
@@ -68,13 +70,14 @@ func (w *wrapper) declarations() []jen.Code {
 			all = append(all, w.rebuildBloomMethod(m))
 		}
 	}
-	return append(all, w.link())
+	all = append(all, w.link())
+	return append(all, w.outline()...)
 }
 
 func (w *wrapper) structAndConstructor() []jen.Code {
 	s := w.newScope(nil)
 	next, cache := s.local("next"), s.local("cache")
-	binding := w.cached("Bind").Call(ids(next, cache)...)
+	binding := w.cached("Bind").Call(ids(next, cache)...).Dot("Outlined").Call(jen.Id(w.outliner).Values())
 	return []jen.Code{
 		describeWrapper(w.model).Type().Id(w.model.Type).
 			Struct(jen.Id(w.nextField).Add(w.iface()), jen.Id(w.bindingField).Add(w.cached("Binding"))),
@@ -173,7 +176,7 @@ func (w *wrapper) passMethod(m *model.Method) jen.Code {
 	if m.ReturnsErr || len(m.Results) > 0 {
 		call = jen.Return(call)
 	}
-	return s.declare(doc(m.Name, "goes straight to the origin."), m.Name, false, call)
+	return s.declare(doc(m.Name, "goes straight to the origin."), m.Name, false, s.auditPass(m.Name), call)
 }
 
 // function refers to a function that a directive names. Anything but a declared

@@ -28,6 +28,7 @@ func (w *wrapper) writeMethod(m *model.Method) jen.Code {
 	spec.set("Targets", s.targets(m.Write.Targets, m.Tables))
 	spec.setIf(m.Write.Tx != nil, "Tx", true)
 	spec.set("Handles", w.handlesAmong(m.Params, s.args))
+	spec.set("Values", s.auditValues(m, results))
 	body = append(body, jen.Id(write).Op(":=").Add(spec.literal(w.cached("Write"))))
 
 	if m.BatchResults != nil {

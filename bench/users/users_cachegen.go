@@ -33,7 +33,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // Get caches its result for 10m, and a missing row for 1m.
@@ -455,6 +455,7 @@ func (c *CachedStore) Update(ctx context.Context, id int64) error {
 		Targets: func(targets *cached.Targets) {
 			storeGet.Evict(targets, &storeGetCall{id: id})
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Update(ctx, id)
@@ -468,6 +469,7 @@ func (c *CachedStore) UpdateTagged(ctx context.Context, id int64) error {
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("user").Int(id)
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.UpdateTagged(ctx, id)
@@ -481,6 +483,7 @@ func (c *CachedStore) Sell(ctx context.Context, id int64, sale func(context.Cont
 		Locks: locks.Take(func(set *locks.Set) {
 			set.Add("stock", time.Minute).Int(id)
 		}),
+		Values: []any{id, sale},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Sell(ctx, id, sale)
@@ -627,6 +630,31 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "users.Store.Hot", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "users.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: storeGet, Func: (*CachedStore).Get},
+			{Name: "List", Params: "org", Read: storeList, Func: (*CachedStore).List},
+			{Name: "Find", Params: "filter", Read: storeFind, Func: (*CachedStore).Find},
+			{Name: "Document", Params: "id size compressible", Read: storeDocument, Func: (*CachedStore).Document},
+			{Name: "Tagged", Params: "id", Read: storeTagged, Func: (*CachedStore).Tagged},
+			{Name: "ResultTagged", Params: "id", Read: storeResultTagged, Func: (*CachedStore).ResultTagged},
+			{Name: "Local", Params: "id", Read: storeLocal, Func: (*CachedStore).Local},
+			{Name: "Hot", Params: "id", Read: storeHot, Func: (*CachedStore).Hot},
+			{Name: "Many", Params: "ids", IDs: "ids", Read: storeGet, Func: (*CachedStore).Many},
+			{Name: "ManyTagged", Params: "ids", IDs: "ids", Read: storeTagged, Func: (*CachedStore).ManyTagged},
+			{Name: "Update", Params: "id", Verb: "evict"},
+			{Name: "UpdateTagged", Params: "id", Verb: "evict"},
+			{Name: "Sell", Params: "id sale", Verb: "evict"},
+		},
+	}
+}
 
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {

@@ -35,7 +35,7 @@ var _ Members = (*CachedMembers)(nil)
 
 // NewCachedMembers returns a wrapper whose origin is next. It does no I/O.
 func NewCachedMembers(next Members, cache *runtime.Cache) *CachedMembers {
-	return &CachedMembers{next: next, cache: cached.Bind(next, cache)}
+	return &CachedMembers{next: next, cache: cached.Bind(next, cache).Outlined(membersOutline{})}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. This process keeps a
@@ -108,6 +108,19 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "entrepo.Members.Get", Package: "github.com/cachegen/cachegen/compat/entrepo", Sum: 0x6a31dd185d817c33},
 	},
 })
+
+// membersOutline describes the wrapper to runtimetest.Audit.
+type membersOutline struct{}
+
+func (membersOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "entrepo.Members",
+		Wrapper: &CachedMembers{next: next.(Members), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: membersGet, Func: (*CachedMembers).Get},
+		},
+	}
+}
 
 func encodeMemberPtr(e *codec.Encoder, v **ent.Member) {
 	if e.Present(!codec.IsZero(*v)) {

@@ -35,7 +35,7 @@ var _ Authors = (*CachedAuthors)(nil)
 
 // NewCachedAuthors returns a wrapper whose origin is next. It does no I/O.
 func NewCachedAuthors(next Authors, cache *runtime.Cache) *CachedAuthors {
-	return &CachedAuthors{next: next, cache: cached.Bind(next, cache)}
+	return &CachedAuthors{next: next, cache: cached.Bind(next, cache).Outlined(authorsOutline{})}
 }
 
 // ByID caches its result for 1m, and a missing row for 12s. It reads authors
@@ -200,6 +200,7 @@ func (c *CachedAuthors) Save(ctx context.Context, a *Author) error {
 				}
 			}
 		},
+		Values: []any{a},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Save(ctx, a)
@@ -214,6 +215,7 @@ func (c *CachedAuthors) Delete(ctx context.Context, id uint) error {
 			tables.Evict(targets.UnscopedTag, "authors.where.id", tables.Int(id))
 			tables.Evict(targets.UnscopedTag, "authors.shows.id", tables.Int(id))
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Delete(ctx, id)
@@ -251,6 +253,22 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "gormrepo.Authors.ByEmail", Package: "github.com/cachegen/cachegen/compat/gormrepo", Sum: 0xfa10f1005171019d},
 	},
 })
+
+// authorsOutline describes the wrapper to runtimetest.Audit.
+type authorsOutline struct{}
+
+func (authorsOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "gormrepo.Authors",
+		Wrapper: &CachedAuthors{next: next.(Authors), cache: binding},
+		Methods: []cached.Method{
+			{Name: "ByID", Params: "id", Read: authorsByID, Func: (*CachedAuthors).ByID, Tables: "authors books"},
+			{Name: "ByEmail", Params: "email", Read: authorsByEmail, Func: (*CachedAuthors).ByEmail, Tables: "authors books"},
+			{Name: "Save", Params: "a", Verb: "insert", Tables: "authors books"},
+			{Name: "Delete", Params: "id", Verb: "delete", Tables: "authors"},
+		},
+	}
+}
 
 func encodeAuthorPtr(e *codec.Encoder, v **Author) {
 	if e.Present(*v != nil) {

@@ -43,7 +43,7 @@ var _ PGX = (*CachedPGX)(nil)
 
 // NewCachedPGX returns a wrapper whose origin is next. It does no I/O.
 func NewCachedPGX(next PGX, cache *runtime.Cache) *CachedPGX {
-	return &CachedPGX{next: next, cache: cached.Bind(next, cache)}
+	return &CachedPGX{next: next, cache: cached.Bind(next, cache).Outlined(pgxOutline{})}
 }
 
 // AddPlayer calls the origin, then evicts what its changes to players reach.
@@ -70,6 +70,7 @@ func (c *CachedPGX) AddPlayer(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Add
 			}
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.AddPlayer(ctx, db, arg)
@@ -80,6 +81,9 @@ func (c *CachedPGX) AddPlayer(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Add
 
 // BatchNames goes straight to the origin.
 func (c *CachedPGX) BatchNames(ctx context.Context, db pgxdb.DBTX, id []int64) *pgxdb.BatchNamesBatchResults {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "sqlckinds.PGX.BatchNames", db, id)()
+	}
 	return c.next.BatchNames(ctx, db, id)
 }
 
@@ -101,6 +105,7 @@ func (c *CachedPGX) CopyPlayers(ctx context.Context, db pgxdb.DBTX, arg []*pgxdb
 			}
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.CopyPlayers(ctx, db, arg)
@@ -248,6 +253,7 @@ func (c *CachedPGX) Demote(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Demote
 			}
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Demote(ctx, db, arg)
@@ -268,6 +274,7 @@ func (c *CachedPGX) DropPlayer(ctx context.Context, db pgxdb.DBTX, id int64) err
 			tables.Write(targets.UnscopedTag("league.players.where.id-2"), tables.Int(id))
 		},
 		Handles: []any{db},
+		Values:  []any{db, id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.DropPlayer(ctx, db, id)
@@ -287,6 +294,7 @@ func (c *CachedPGX) DropTeam(ctx context.Context, db pgxdb.DBTX, id string) (pgc
 			tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Value{})
 		},
 		Handles: []any{db},
+		Values:  []any{db, id, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.DropTeam(ctx, db, id)
@@ -504,6 +512,9 @@ func (call *pgxListTeamCall) Handles() []any {
 
 // LockPlayer goes straight to the origin.
 func (c *CachedPGX) LockPlayer(ctx context.Context, db pgxdb.DBTX, id int64) (int64, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "sqlckinds.PGX.LockPlayer", db, id)()
+	}
 	return c.next.LockPlayer(ctx, db, id)
 }
 
@@ -581,6 +592,7 @@ func (c *CachedPGX) Promote(ctx context.Context, db pgxdb.DBTX, teamID []pgtype.
 			}
 		},
 		Handles: []any{db},
+		Values:  []any{db, teamID, &ret},
 	}
 	send := func(ctx context.Context) *pgxdb.PromoteBatchResults {
 		return c.next.Promote(ctx, db, teamID)
@@ -613,6 +625,7 @@ func (c *CachedPGX) RenamePlayer(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.
 			tables.Write(targets.UnscopedTag("league.players.where.id-2"), id)
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.RenamePlayer(ctx, db, arg)
@@ -638,6 +651,7 @@ func (c *CachedPGX) RenamePlayers(ctx context.Context, db pgxdb.DBTX, arg []*pgx
 			}
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg, &ret},
 	}
 	send := func(ctx context.Context) *pgxdb.RenamePlayersBatchResults {
 		return c.next.RenamePlayers(ctx, db, arg)
@@ -667,6 +681,7 @@ func (c *CachedPGX) SaveTeam(ctx context.Context, db pgxdb.DBTX, arg *pgxdb.Save
 			tables.Write(targets.UnscopedTag("league.teams.shows.id"), id)
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.SaveTeam(ctx, db, arg)
@@ -690,6 +705,7 @@ func (c *CachedPGX) Sign(ctx context.Context, db pgxdb.DBTX, arg []*pgxdb.SignPa
 			}
 		},
 		Handles: []any{db},
+		Values:  []any{db, arg, &ret},
 	}
 	send := func(ctx context.Context) *pgxdb.SignBatchResults {
 		return c.next.Sign(ctx, db, arg)
@@ -795,6 +811,36 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// pgxOutline describes the wrapper to runtimetest.Audit.
+type pgxOutline struct{}
+
+func (pgxOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "sqlckinds.PGX",
+		Wrapper: &CachedPGX{next: next.(PGX), cache: binding},
+		Methods: []cached.Method{
+			{Name: "AddPlayer", Params: "db arg", Verb: "insert", Tables: "players"},
+			{Name: "BatchNames", Params: "db id"},
+			{Name: "CopyPlayers", Params: "db arg", Verb: "insert", Tables: "players"},
+			{Name: "CountByRole", Params: "db role", Read: pgxCountByRole, Func: (*CachedPGX).CountByRole, Tables: "players"},
+			{Name: "CountTransfers", Params: "db", Read: pgxCountTransfers, Func: (*CachedPGX).CountTransfers, Tables: "transfers"},
+			{Name: "Demote", Params: "db arg", Verb: "update", Tables: "players"},
+			{Name: "DropPlayer", Params: "db id", Verb: "delete", Tables: "players transfers"},
+			{Name: "DropTeam", Params: "db id", Verb: "delete", Tables: "teams", Cascades: "players"},
+			{Name: "GetPlayer", Params: "db id", Read: pgxGetPlayer, Func: (*CachedPGX).GetPlayer, Tables: "players teams"},
+			{Name: "GetPlayers", Params: "db ids", IDs: "ids", Read: pgxGetPlayers, Func: (*CachedPGX).GetPlayers, Tables: "players"},
+			{Name: "ListTeam", Params: "db teamID", Read: pgxListTeam, Func: (*CachedPGX).ListTeam, Tables: "players"},
+			{Name: "LockPlayer", Params: "db id"},
+			{Name: "Names", Params: "db ids", Read: pgxNames, Func: (*CachedPGX).Names, Tables: "players"},
+			{Name: "Promote", Params: "db teamID", Verb: "update", Tables: "players"},
+			{Name: "RenamePlayer", Params: "db arg", Verb: "update", Tables: "players"},
+			{Name: "RenamePlayers", Params: "db arg", Verb: "update", Tables: "players"},
+			{Name: "SaveTeam", Params: "db arg", Verb: "insert", Tables: "teams"},
+			{Name: "Sign", Params: "db arg", Verb: "update", Tables: "players"},
+		},
+	}
+}
+
 // CachedStd follows SQL with the checksum 52136660c8865472.
 
 // CachedStd puts a cache in front of an implementation of Std, its origin.
@@ -814,7 +860,7 @@ var _ Std = (*CachedStd)(nil)
 
 // NewCachedStd returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStd(next Std, cache *runtime.Cache) *CachedStd {
-	return &CachedStd{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStd{next: next, cache: cached.Bind(next, cache).Outlined(stdOutline{})}
 }
 
 // AddFreeAgent calls the origin, then evicts what its changes to players reach.
@@ -828,6 +874,7 @@ func (c *CachedStd) AddFreeAgent(ctx context.Context, name string) (int64, error
 			targets.UnscopedTag("league.players.absent")
 			tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Value{})
 		},
+		Values: []any{name, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.AddFreeAgent(ctx, name)
@@ -852,6 +899,7 @@ func (c *CachedStd) AddPlayer(ctx context.Context, arg stddb.AddPlayerParams) (i
 				tables.Write(targets.UnscopedTag("league.players.where.id-2"), tables.Int(ret))
 			}
 		},
+		Values: []any{arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.AddPlayer(ctx, arg)
@@ -971,6 +1019,7 @@ func (c *CachedStd) Demote(ctx context.Context, arg stddb.DemoteParams) (stddb.D
 				tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Driver(ret.TeamID))
 			}
 		},
+		Values: []any{arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Demote(ctx, arg)
@@ -990,6 +1039,7 @@ func (c *CachedStd) DropPlayer(ctx context.Context, id int64) error {
 			tables.Write(targets.UnscopedTag("league.players.shows.id"), tables.Int(id))
 			tables.Write(targets.UnscopedTag("league.players.where.id-2"), tables.Int(id))
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.DropPlayer(ctx, id)
@@ -1008,6 +1058,7 @@ func (c *CachedStd) DropTeam(ctx context.Context, id uuid.UUID) (sql.Result, err
 			tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Driver(id))
 			tables.Write(targets.UnscopedTag("league.players.where.team_id"), tables.Value{})
 		},
+		Values: []any{id, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.DropTeam(ctx, id)
@@ -1189,6 +1240,9 @@ func (call *stdListTeamCall) Decode(d *codec.Decoder) {
 
 // LockPlayer goes straight to the origin.
 func (c *CachedStd) LockPlayer(ctx context.Context, id int64) (int64, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "sqlckinds.Std.LockPlayer", id)()
+	}
 	return c.next.LockPlayer(ctx, id)
 }
 
@@ -1259,6 +1313,7 @@ func (c *CachedStd) RenamePlayer(ctx context.Context, arg stddb.RenamePlayerPara
 			tables.Write(targets.UnscopedTag("league.players.shows.id"), tables.Int(arg.ID))
 			tables.Write(targets.UnscopedTag("league.players.where.id-2"), tables.Int(arg.ID))
 		},
+		Values: []any{arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.RenamePlayer(ctx, arg)
@@ -1274,6 +1329,7 @@ func (c *CachedStd) SaveTeam(ctx context.Context, arg stddb.SaveTeamParams) erro
 		Targets: func(targets *cached.Targets) {
 			tables.Write(targets.UnscopedTag("league.teams.shows.id"), tables.Driver(arg.ID))
 		},
+		Values: []any{arg},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.SaveTeam(ctx, arg)
@@ -1367,6 +1423,32 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "sqlckinds.PGX.CountTransfers", Package: "github.com/cachegen/cachegen/compat/sqlckinds", Sum: 0x6e25ae318884cfd7},
 	},
 })
+
+// stdOutline describes the wrapper to runtimetest.Audit.
+type stdOutline struct{}
+
+func (stdOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "sqlckinds.Std",
+		Wrapper: &CachedStd{next: next.(Std), cache: binding},
+		Methods: []cached.Method{
+			{Name: "AddFreeAgent", Params: "name", Verb: "insert", Tables: "players"},
+			{Name: "AddPlayer", Params: "arg", Verb: "insert", Tables: "players"},
+			{Name: "CountByRole", Params: "role", Read: stdCountByRole, Func: (*CachedStd).CountByRole, Tables: "players"},
+			{Name: "CountTransfers", Read: stdCountTransfers, Func: (*CachedStd).CountTransfers, Tables: "transfers"},
+			{Name: "Demote", Params: "arg", Verb: "update", Tables: "players"},
+			{Name: "DropPlayer", Params: "id", Verb: "delete", Tables: "players transfers"},
+			{Name: "DropTeam", Params: "id", Verb: "delete", Tables: "teams", Cascades: "players"},
+			{Name: "GetPlayer", Params: "id", Read: stdGetPlayer, Func: (*CachedStd).GetPlayer, Tables: "players teams"},
+			{Name: "GetPlayers", Params: "ids", IDs: "ids", Read: stdGetPlayers, Func: (*CachedStd).GetPlayers, Tables: "players"},
+			{Name: "ListTeam", Params: "teamID", Read: stdListTeam, Func: (*CachedStd).ListTeam, Tables: "players"},
+			{Name: "LockPlayer", Params: "id"},
+			{Name: "Names", Params: "ids", Read: stdNames, Func: (*CachedStd).Names, Tables: "players"},
+			{Name: "RenamePlayer", Params: "arg", Verb: "update", Tables: "players"},
+			{Name: "SaveTeam", Params: "arg", Verb: "insert", Tables: "teams"},
+		},
+	}
+}
 
 func keyRolePtr(k *codec.Key, v *pgxdb.Role) {
 	if k.Present(v != nil) {

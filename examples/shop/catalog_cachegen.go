@@ -35,7 +35,7 @@ var _ Catalog = (*CachedCatalog)(nil)
 
 // NewCachedCatalog returns a wrapper whose origin is next. It does no I/O.
 func NewCachedCatalog(next Catalog, cache *runtime.Cache) *CachedCatalog {
-	return &CachedCatalog{next: next, cache: cached.Bind(next, cache)}
+	return &CachedCatalog{next: next, cache: cached.Bind(next, cache).Outlined(catalogOutline{})}
 }
 
 // Product caches its result for 10m, and a missing row for 1m. Keys that IDs
@@ -109,6 +109,7 @@ func (c *CachedCatalog) Save(ctx context.Context, p *Product) error {
 				catalogProduct.EvictUnknown(targets)
 			}
 		},
+		Values: []any{p},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Save(ctx, p)
@@ -122,6 +123,7 @@ func (c *CachedCatalog) Delete(ctx context.Context, id int64) error {
 		Targets: func(targets *cached.Targets) {
 			catalogProduct.Evict(targets, &catalogProductCall{id: id})
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Delete(ctx, id)
@@ -138,6 +140,7 @@ func (c *CachedCatalog) Buy(ctx context.Context, id int64) error {
 		Targets: func(targets *cached.Targets) {
 			catalogProduct.Evict(targets, &catalogProductCall{id: id})
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Buy(ctx, id)
@@ -146,6 +149,9 @@ func (c *CachedCatalog) Buy(ctx context.Context, id int64) error {
 
 // IDs goes straight to the origin.
 func (c *CachedCatalog) IDs(ctx context.Context) ([]int64, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "main.Catalog.IDs")()
+	}
 	return c.next.IDs(ctx)
 }
 
@@ -174,6 +180,23 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "main.Catalog.Product", Package: "github.com/cachegen/cachegen/examples/shop", Sum: 0xe8cc8ca215f22d0a},
 	},
 })
+
+// catalogOutline describes the wrapper to runtimetest.Audit.
+type catalogOutline struct{}
+
+func (catalogOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "main.Catalog",
+		Wrapper: &CachedCatalog{next: next.(Catalog), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Product", Params: "id", Read: catalogProduct, Func: (*CachedCatalog).Product},
+			{Name: "Save", Params: "p", Verb: "evict"},
+			{Name: "Delete", Params: "id", Verb: "evict"},
+			{Name: "Buy", Params: "id", Verb: "evict"},
+			{Name: "IDs"},
+		},
+	}
+}
 
 func encodeProductPtr(e *codec.Encoder, v **Product) {
 	if e.Present(*v != nil) {

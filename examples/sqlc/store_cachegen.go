@@ -37,7 +37,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // CountBooks caches its result for 5m, and a missing row for 1m. It reads
@@ -101,6 +101,7 @@ func (c *CachedStore) CreateAuthor(ctx context.Context, arg CreateAuthorParams) 
 				tables.Write(targets.UnscopedTag("authors.where.id"), tables.Int(ret.ID))
 			}
 		},
+		Values: []any{arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.CreateAuthor(ctx, arg)
@@ -124,6 +125,7 @@ func (c *CachedStore) CreateBook(ctx context.Context, arg CreateBookParams) (Boo
 				tables.Write(targets.UnscopedTag("books.where.id"), tables.Driver(ret.ID))
 			}
 		},
+		Values: []any{arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.CreateBook(ctx, arg)
@@ -143,6 +145,7 @@ func (c *CachedStore) DeleteAuthor(ctx context.Context, id int64) error {
 			tables.Write(targets.UnscopedTag("books.shows.author_id"), tables.Int(id))
 			tables.Write(targets.UnscopedTag("books.where.author_id-2"), tables.Int(id))
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.DeleteAuthor(ctx, id)
@@ -422,6 +425,7 @@ func (c *CachedStore) RenameAuthor(ctx context.Context, arg RenameAuthorParams) 
 			tables.Write(targets.UnscopedTag("authors.where.id"), tables.Int(arg.ID))
 			tables.Write(targets.UnscopedTag("authors.shows.id"), tables.Int(arg.ID))
 		},
+		Values: []any{arg},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.RenameAuthor(ctx, arg)
@@ -442,6 +446,7 @@ func (c *CachedStore) SetPrice(ctx context.Context, arg SetPriceParams) (Book, e
 				tables.Write(targets.UnscopedTag("books.where.author_id-2"), tables.Int(ret.AuthorID))
 			}
 		},
+		Values: []any{arg, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.SetPrice(ctx, arg)
@@ -529,6 +534,29 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "library.Store.ListBooks", Package: "github.com/cachegen/cachegen/examples/sqlc", Sum: 0xe9aedb14f341af71},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "library.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "CountBooks", Params: "authorID", Read: storeCountBooks, Func: (*CachedStore).CountBooks, Tables: "books"},
+			{Name: "CreateAuthor", Params: "arg", Verb: "insert", Tables: "authors"},
+			{Name: "CreateBook", Params: "arg", Verb: "insert", Tables: "books"},
+			{Name: "DeleteAuthor", Params: "id", Verb: "delete", Tables: "authors", Cascades: "books"},
+			{Name: "GetAuthor", Params: "id", Read: storeGetAuthor, Func: (*CachedStore).GetAuthor, Tables: "authors"},
+			{Name: "GetAuthorByEmail", Params: "email", Read: storeGetAuthorByEmail, Func: (*CachedStore).GetAuthorByEmail, Tables: "authors"},
+			{Name: "GetAuthors", Params: "ids", Read: storeGetAuthors, Func: (*CachedStore).GetAuthors, Tables: "authors"},
+			{Name: "GetBook", Params: "id", Read: storeGetBook, Func: (*CachedStore).GetBook, Tables: "books authors"},
+			{Name: "ListBooks", Params: "authorID", Read: storeListBooks, Func: (*CachedStore).ListBooks, Tables: "books"},
+			{Name: "RenameAuthor", Params: "arg", Verb: "update", Tables: "authors"},
+			{Name: "SetPrice", Params: "arg", Verb: "update", Tables: "books"},
+		},
+	}
+}
 
 func encodeInt64(e *codec.Encoder, v *int64) {
 	e.Int(*v)

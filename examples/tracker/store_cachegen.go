@@ -34,7 +34,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // User caches its result for 10m, and a missing row for 1m. It reads users.
@@ -199,6 +199,7 @@ func (c *CachedStore) CreateUser(ctx context.Context, u *User) error {
 				}
 			}
 		},
+		Values: []any{u},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.CreateUser(ctx, u)
@@ -232,6 +233,7 @@ func (c *CachedStore) UpdateUser(ctx context.Context, u *User) error {
 				tables.EvictAll(targets.Tag, "tracker.users.all")
 			}
 		},
+		Values: []any{u},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.UpdateUser(ctx, u)
@@ -314,6 +316,7 @@ func (c *CachedStore) SignIn(ctx context.Context, token string, userID int64) er
 		Targets: func(targets *cached.Targets) {
 			tables.Evict(targets.Tag, "tracker.sessions.where.token", tables.Text(token))
 		},
+		Values: []any{token, userID},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.SignIn(ctx, token, userID)
@@ -328,6 +331,7 @@ func (c *CachedStore) SignOut(ctx context.Context, token string) error {
 		Targets: func(targets *cached.Targets) {
 			tables.Evict(targets.Tag, "tracker.sessions.where.token", tables.Text(token))
 		},
+		Values: []any{token},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.SignOut(ctx, token)
@@ -462,6 +466,7 @@ func (c *CachedStore) CreateProject(ctx context.Context, p *Project) error {
 				}
 			}
 		},
+		Values: []any{p},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.CreateProject(ctx, p)
@@ -480,6 +485,7 @@ func (c *CachedStore) RenameProject(ctx context.Context, id int64, name string) 
 			tables.Evict(targets.Tag, "tracker.projects.shows.id-2", tables.Int(id))
 			tables.Evict(targets.Tag, "tracker.projects.shows.id", tables.Int(id))
 		},
+		Values: []any{id, name},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.RenameProject(ctx, id, name)
@@ -502,6 +508,7 @@ func (c *CachedStore) DeleteProject(ctx context.Context, id int64) error {
 			tables.Evict(targets.Tag, "tracker.issues.shows.project_id", tables.Int(id))
 			tables.Evict(targets.Tag, "tracker.issues.where.project_id", tables.Int(id))
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.DeleteProject(ctx, id)
@@ -639,6 +646,7 @@ func (c *CachedStore) AddMember(ctx context.Context, projectID int64, userID int
 			tables.Evict(targets.Tag, "tracker.members.where.project_id", tables.Int(projectID))
 			tables.Evict(targets.Tag, "tracker.members.where.user_id", tables.Int(userID))
 		},
+		Values: []any{projectID, userID},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.AddMember(ctx, projectID, userID)
@@ -654,6 +662,7 @@ func (c *CachedStore) RemoveMember(ctx context.Context, projectID int64, userID 
 			tables.Evict(targets.Tag, "tracker.members.where.project_id", tables.Int(projectID))
 			tables.Evict(targets.Tag, "tracker.members.where.user_id", tables.Int(userID))
 		},
+		Values: []any{projectID, userID},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.RemoveMember(ctx, projectID, userID)
@@ -1057,6 +1066,7 @@ func (c *CachedStore) CreateIssue(ctx context.Context, i *Issue) error {
 				}
 			}
 		},
+		Values: []any{i},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.CreateIssue(ctx, i)
@@ -1096,6 +1106,7 @@ func (c *CachedStore) Retitle(ctx context.Context, id int64, title string) (*Iss
 				}
 			}
 		},
+		Values: []any{id, title, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Retitle(ctx, id, title)
@@ -1139,6 +1150,7 @@ func (c *CachedStore) SetStatus(ctx context.Context, id int64, status Status) (*
 				}
 			}
 		},
+		Values: []any{id, status, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.SetStatus(ctx, id, status)
@@ -1172,6 +1184,7 @@ func (c *CachedStore) Assign(ctx context.Context, id int64, userID *int64) (*Iss
 				}
 			}
 		},
+		Values: []any{id, userID, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Assign(ctx, id, userID)
@@ -1201,6 +1214,7 @@ func (c *CachedStore) MoveIssue(ctx context.Context, id int64, to int64) (int64,
 				tables.Evict(targets.Tag, "tracker.issues.where.project_id", tables.Int(ret))
 			}
 		},
+		Values: []any{id, to, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.MoveIssue(ctx, id, to)
@@ -1245,6 +1259,7 @@ func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) (*Issue, error)
 				}
 			}
 		},
+		Values: []any{id, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.DeleteIssue(ctx, id)
@@ -1336,6 +1351,7 @@ func (c2 *CachedStore) AddComment(ctx context.Context, c *Comment) error {
 				}
 			}
 		},
+		Values: []any{c},
 	}
 	return c2.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c2.next.AddComment(ctx, c)
@@ -1360,6 +1376,7 @@ func (c *CachedStore) DeleteComment(ctx context.Context, id int64) (int64, error
 				tables.Evict(targets.Tag, "tracker.comments.where.issue_id", tables.Int(ret))
 			}
 		},
+		Values: []any{id, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.DeleteComment(ctx, id)
@@ -1617,6 +1634,53 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "tracker.Store.Comments", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x4c3e79d304abbba4},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "tracker.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "User", Params: "id", Read: storeUser, Func: (*CachedStore).User, Tables: "users"},
+			{Name: "UserByEmail", Params: "email", Read: storeUserByEmail, Func: (*CachedStore).UserByEmail, Tables: "users"},
+			{Name: "Users", Params: "ids", IDs: "ids", Read: storeUser, Func: (*CachedStore).Users},
+			{Name: "CreateUser", Params: "u", Verb: "insert", Tables: "users"},
+			{Name: "UpdateUser", Params: "u", Verb: "update", Tables: "users"},
+			{Name: "Session", Params: "token", Read: storeSession, Func: (*CachedStore).Session, Tables: "sessions users"},
+			{Name: "SignIn", Params: "token userID", Verb: "insert", Tables: "sessions"},
+			{Name: "SignOut", Params: "token", Verb: "delete", Tables: "sessions"},
+			{Name: "Project", Params: "id", Read: storeProject, Func: (*CachedStore).Project, Tables: "projects"},
+			{Name: "Projects", Read: storeProjects, Func: (*CachedStore).Projects, Tables: "projects"},
+			{Name: "CreateProject", Params: "p", Verb: "insert", Tables: "projects"},
+			{Name: "RenameProject", Params: "id name", Verb: "update", Tables: "projects"},
+			{Name: "DeleteProject", Params: "id", Verb: "delete", Tables: "projects", Cascades: "members issues comments"},
+			{Name: "Members", Params: "projectID", Read: storeMembers, Func: (*CachedStore).Members, Tables: "members users"},
+			{Name: "ProjectsOf", Params: "userID", Read: storeProjectsOf, Func: (*CachedStore).ProjectsOf, Tables: "members projects"},
+			{Name: "AddMember", Params: "projectID userID", Verb: "insert", Tables: "members"},
+			{Name: "RemoveMember", Params: "projectID userID", Verb: "delete", Tables: "members"},
+			{Name: "Issue", Params: "id", Read: storeIssue, Func: (*CachedStore).Issue, Tables: "issues"},
+			{Name: "Issues", Params: "ids", IDs: "ids", Read: storeIssue, Func: (*CachedStore).Issues},
+			{Name: "IssueView", Params: "id", Read: storeIssueView, Func: (*CachedStore).IssueView, Tables: "issues projects users"},
+			{Name: "ListIssues", Params: "filter", Read: storeListIssues, Func: (*CachedStore).ListIssues, Tables: "issues"},
+			{Name: "CountByStatus", Params: "projectID", Read: storeCountByStatus, Func: (*CachedStore).CountByStatus, Tables: "issues"},
+			{Name: "AssignedTo", Params: "userID", Read: storeAssignedTo, Func: (*CachedStore).AssignedTo, Tables: "issues"},
+			{Name: "Search", Params: "text", Read: storeSearch, Func: (*CachedStore).Search, Tables: "issues"},
+			{Name: "CreateIssue", Params: "i", Verb: "insert", Tables: "issues"},
+			{Name: "Retitle", Params: "id title", Verb: "update", Tables: "issues"},
+			{Name: "SetStatus", Params: "id status", Verb: "update", Tables: "issues"},
+			{Name: "Assign", Params: "id userID", Verb: "update", Tables: "issues"},
+			{Name: "MoveIssue", Params: "id to", Verb: "update", Tables: "issues"},
+			{Name: "DeleteIssue", Params: "id", Verb: "delete", Tables: "issues", Cascades: "comments"},
+			{Name: "Comments", Params: "issueID", Read: storeComments, Func: (*CachedStore).Comments, Tables: "comments users"},
+			{Name: "AddComment", Params: "c", Verb: "insert", Tables: "comments"},
+			{Name: "DeleteComment", Params: "id", Verb: "delete", Tables: "comments"},
+			{Name: "Atomically", Params: "body", Verb: "tx"},
+			{Name: "InTx", Params: "body", Verb: "tx"},
+		},
+	}
+}
 
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {

@@ -31,7 +31,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // Get caches its result for 1m. Entries are tagged language(code).
@@ -89,6 +89,7 @@ func (c *CachedStore) Set(ctx context.Context, code string, greeting string) err
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("language").String(code)
 		},
+		Values: []any{code, greeting},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Set(ctx, code, greeting)
@@ -125,6 +126,20 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "greetings.Store.Get", Package: "github.com/cachegen/cachegen/internal/greetings", Sum: 0xa2f7bcc36d31be83},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "greetings.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "code", Read: storeGet, Func: (*CachedStore).Get},
+			{Name: "Set", Params: "code greeting", Verb: "evict"},
+		},
+	}
+}
 
 func encodeString(e *codec.Encoder, v *string) {
 	e.String(*v)

@@ -34,7 +34,7 @@ var _ Rows = (*CachedRows)(nil)
 
 // NewCachedRows returns a wrapper whose origin is next. It does no I/O.
 func NewCachedRows(next Rows, cache *runtime.Cache) *CachedRows {
-	return &CachedRows{next: next, cache: cached.Bind(next, cache)}
+	return &CachedRows{next: next, cache: cached.Bind(next, cache).Outlined(rowsOutline{})}
 }
 
 // Get caches its result for 1m, and a missing row for 12s.
@@ -891,6 +891,9 @@ func (c *CachedRows) ManyLocal(ctx context.Context, ids []int64) ([]*Row, error)
 
 // IDs goes straight to the origin.
 func (c *CachedRows) IDs(ctx context.Context) ([]int64, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "promises.Rows.IDs")()
+	}
 	return c.next.IDs(ctx)
 }
 
@@ -921,6 +924,7 @@ func (c *CachedRows) Save(ctx context.Context, r *Row) error {
 			}
 			rowsGrouped.EvictAll(targets)
 		},
+		Values: []any{r},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Save(ctx, r)
@@ -951,6 +955,7 @@ func (c *CachedRows) Put(ctx context.Context, r *Row) error {
 			}
 			rowsGrouped.EvictAll(targets)
 		},
+		Values: []any{r},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Put(ctx, r)
@@ -970,6 +975,7 @@ func (c *CachedRows) Delete(ctx context.Context, id int64) error {
 			rowsGrouped.EvictAll(targets)
 			targets.Tag("row").Int(id)
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Delete(ctx, id)
@@ -985,6 +991,7 @@ func (c *CachedRows) Touch(ctx context.Context, ids []int64) error {
 				rowsGet.Evict(targets, &rowsGetCall{id: id})
 			}
 		},
+		Values: []any{ids},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Touch(ctx, ids)
@@ -1001,6 +1008,7 @@ func (c *CachedRows) Locked(ctx context.Context, id int64, work func(context.Con
 		Targets: func(targets *cached.Targets) {
 			rowsGet.Evict(targets, &rowsGetCall{id: id})
 		},
+		Values: []any{id, work},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Locked(ctx, id, work)
@@ -1014,6 +1022,7 @@ func (c *CachedRows) LockedBriefly(ctx context.Context, id int64, work func(cont
 		Locks: locks.Take(func(set *locks.Set) {
 			set.Add("stock", 100*time.Millisecond).Int(id)
 		}),
+		Values: []any{id, work},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.LockedBriefly(ctx, id, work)
@@ -1028,6 +1037,7 @@ func (c *CachedRows) Transfer(ctx context.Context, from int64, to int64, work fu
 			set.Add("stock", time.Minute).Int(from)
 			set.Add("stock", time.Minute).Int(to)
 		}),
+		Values: []any{from, to, work},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Transfer(ctx, from, to, work)
@@ -1330,6 +1340,46 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// rowsOutline describes the wrapper to runtimetest.Audit.
+type rowsOutline struct{}
+
+func (rowsOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "promises.Rows",
+		Wrapper: &CachedRows{next: next.(Rows), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: rowsGet, Func: (*CachedRows).Get},
+			{Name: "Tagged", Params: "id", Read: rowsTagged, Func: (*CachedRows).Tagged},
+			{Name: "ByEmail", Params: "email", Read: rowsByEmail, Func: (*CachedRows).ByEmail},
+			{Name: "Grouped", Params: "id", Read: rowsGrouped, Func: (*CachedRows).Grouped},
+			{Name: "Page", Params: "first", Read: rowsPage, Func: (*CachedRows).Page},
+			{Name: "Forever", Params: "id", Read: rowsForever, Func: (*CachedRows).Forever},
+			{Name: "Stale", Params: "id", Read: rowsStale, Func: (*CachedRows).Stale},
+			{Name: "StaleByEmail", Params: "email", Read: rowsStaleByEmail, Func: (*CachedRows).StaleByEmail},
+			{Name: "Forgiving", Params: "id", Read: rowsForgiving, Func: (*CachedRows).Forgiving},
+			{Name: "Local", Params: "id", Read: rowsLocal, Func: (*CachedRows).Local},
+			{Name: "Brief", Params: "email", Read: rowsBrief, Func: (*CachedRows).Brief},
+			{Name: "Screened", Params: "id", Read: rowsScreened, Func: (*CachedRows).Screened},
+			{Name: "ScreenedMillion", Params: "id", Read: rowsScreenedMillion, Func: (*CachedRows).ScreenedMillion},
+			{Name: "ByToken", Params: "token", Read: rowsByToken, Func: (*CachedRows).ByToken},
+			{Name: "Many", Params: "ids", IDs: "ids", Read: rowsGet, Func: (*CachedRows).Many},
+			{Name: "ByID", Params: "label ids", IDs: "ids", Read: rowsByID, Func: (*CachedRows).ByID},
+			{Name: "ManyStale", Params: "ids", IDs: "ids", Read: rowsStale, Func: (*CachedRows).ManyStale},
+			{Name: "ManyLocal", Params: "ids", IDs: "ids", Read: rowsLocal, Func: (*CachedRows).ManyLocal},
+			{Name: "IDs"},
+			{Name: "Save", Params: "r", Verb: "evict"},
+			{Name: "Put", Params: "r", Verb: "evict"},
+			{Name: "Delete", Params: "id", Verb: "evict"},
+			{Name: "Touch", Params: "ids", Verb: "evict"},
+			{Name: "Locked", Params: "id work", Verb: "evict"},
+			{Name: "LockedBriefly", Params: "id work", Verb: "evict"},
+			{Name: "Transfer", Params: "from to work", Verb: "evict"},
+			{Name: "InTx", Params: "body", Verb: "tx"},
+			{Name: "LockedTx", Params: "id body", Verb: "tx"},
+		},
+	}
+}
+
 // CachedTenanted puts a cache in front of an implementation of Tenanted, its
 // origin.
 //
@@ -1348,7 +1398,7 @@ var _ Tenanted = (*CachedTenanted)(nil)
 
 // NewCachedTenanted returns a wrapper whose origin is next. It does no I/O.
 func NewCachedTenanted(next Tenanted, cache *runtime.Cache) *CachedTenanted {
-	return &CachedTenanted{next: next, cache: cached.Bind(next, cache)}
+	return &CachedTenanted{next: next, cache: cached.Bind(next, cache).Outlined(tenantedOutline{})}
 }
 
 // Note caches its result for 1m. Entries are tagged note(id).
@@ -1404,6 +1454,7 @@ func (c *CachedTenanted) SetNote(ctx context.Context, id int64, text string) err
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("note").Int(id)
 		},
+		Values: []any{id, text},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.SetNote(ctx, id, text)
@@ -1418,6 +1469,7 @@ func (c *CachedTenanted) Edit(ctx context.Context, id int64, work func(context.C
 		Locks: locks.Take(func(set *locks.Set) {
 			set.Add("notes", 50*time.Millisecond).Int(id)
 		}),
+		Values: []any{id, work},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Edit(ctx, id, work)
@@ -1456,6 +1508,21 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "promises.Tenanted.Note", Package: "github.com/cachegen/cachegen/internal/promises", Sum: 0x82ca9bf92bc74550},
 	},
 })
+
+// tenantedOutline describes the wrapper to runtimetest.Audit.
+type tenantedOutline struct{}
+
+func (tenantedOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "promises.Tenanted",
+		Wrapper: &CachedTenanted{next: next.(Tenanted), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Note", Params: "id", Read: tenantedNote, Func: (*CachedTenanted).Note},
+			{Name: "SetNote", Params: "id text", Verb: "evict"},
+			{Name: "Edit", Params: "id work", Verb: "evict"},
+		},
+	}
+}
 
 func encodeRowPtr(e *codec.Encoder, v **Row) {
 	if e.Present(*v != nil) {

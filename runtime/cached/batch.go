@@ -133,6 +133,12 @@ func (b *batchRun[C, K, R]) run(ctx context.Context, binding *Binding, emit func
 		*slot = id
 		entries[n].call = asCall(&calls[n])
 	}
+	if binding.audit != nil && len(entries) > 0 {
+		first := &Lookup{Read: b.Read, Call: entries[0].call, Name: b.Name, binding: binding, batch: b}
+		if ctx = binding.audit.Read(ctx, first); ctx == nil {
+			return nil, nil
+		}
+	}
 	if !q.addBatch(ctx, b.Name, asCall(&b.Like), entries) {
 		return nil, errAskOrigin
 	}

@@ -23,6 +23,8 @@ type Binding struct {
 	bound context.Context
 	// holdsTx is set if the origin holds a database transaction, whose rows must never be cached.
 	holdsTx bool
+	// audit is nil outside tests.
+	audit Audit
 }
 
 // Bind returns the binding of a new wrapper around next.
@@ -39,7 +41,7 @@ func Bind(next any, cache *runtime.Cache) Binding {
 // InTx returns the binding of a wrapper around next, whose calls belong to the transaction of txCtx
 // whatever their own contexts say.
 func (b *Binding) InTx(txCtx context.Context, next any) Binding {
-	return Binding{cache: b.cache, next: next, outside: b.outside, bound: txCtx}
+	return Binding{cache: b.cache, next: next, outside: b.outside, bound: txCtx, audit: b.audit}
 }
 
 // JoinTx puts ctx, which an origin may have made from nothing, in the transaction of txCtx.

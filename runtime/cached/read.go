@@ -79,6 +79,11 @@ func (r *Read) Get(ctx context.Context, b *Binding, call Call) error {
 	if b.cache == nil {
 		return call.(getter).Load(ctx, b.next)
 	}
+	if b.audit != nil {
+		if ctx = b.audit.Read(ctx, &Lookup{Read: r, Call: call, binding: b}); ctx == nil {
+			return nil
+		}
+	}
 	scope, err := resolve(ctx, r.policy.Scope)
 	if err != nil {
 		return err

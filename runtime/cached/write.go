@@ -21,6 +21,8 @@ type Write struct {
 	Tx      bool
 	// Handles are the arguments that are database handles, and so may be transactions.
 	Handles []any
+	// Values is for the audit in tests: the arguments, and then pointers to the results.
+	Values []any
 }
 
 // Locker takes the locks of one call.
@@ -32,6 +34,10 @@ var errNoCache = errors.New("cachegen: cannot take the lock: the wrapper has a n
 
 // Write runs call as w says.
 func (b *Binding) Write(ctx context.Context, w Write, call func(context.Context) error) error {
+	if b.audit != nil {
+		holdsTx := b.holdsTx || slices.ContainsFunc(w.Handles, guard.HoldsTx)
+		defer b.audit.Write(engine.Join(ctx, b.bound), w.Name, w.Values, holdsTx)()
+	}
 	switch {
 	case b.cache == nil && w.Locks != nil:
 		return errNoCache

@@ -35,7 +35,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // Row caches its result for 1m, and a missing row for 12s. This process keeps a
@@ -240,6 +240,21 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "values.Store.Document", Package: "github.com/cachegen/cachegen/testdata/values", Sum: 0x59a0ee9be6fcbbc2},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "values.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Row", Params: "id", Read: storeRow, Func: (*CachedStore).Row},
+			{Name: "Rows", Params: "like", Read: storeRows, Func: (*CachedStore).Rows},
+			{Name: "Document", Params: "like", Read: storeDocument, Func: (*CachedStore).Document},
+		},
+	}
+}
 
 func encodeRowPtr(e *codec.Encoder, v **Row) {
 	if e.Present(*v != nil) {

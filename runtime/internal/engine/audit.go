@@ -8,6 +8,7 @@ import (
 	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
+	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
@@ -18,6 +19,20 @@ const (
 	// maxAudits bounds the mismatches that wait out the grace.
 	maxAudits = 1000
 )
+
+// Auditor is the audit in tests, which package runtimetest supplies.
+type Auditor interface {
+	// Tx is told of each call of Cache.Tx. End is called after the transaction's evictions.
+	Tx(ctx context.Context) (end func())
+	// Evicted is told of the evictions of each write or transaction.
+	Evicted(space keys.Space, w fleet.Write)
+}
+
+// Bypassed reports whether reads on ctx skip the cache.
+func Bypassed(ctx context.Context) bool { return bypassed(ctx) }
+
+// Uncertain reports whether an error is a failure of the database, and not its answer.
+func Uncertain(err error) bool { return isUncertain(err) }
 
 // audit loads the items that were just hits once more, on clones of their arguments, and compares.
 func (r *Request) audit(ctx context.Context, hits []*Item) {

@@ -37,6 +37,8 @@ type Config struct {
 
 	AuditShare  float64
 	AuditReport func(observe.Mismatch)
+	// Auditor is nil outside tests.
+	Auditor Auditor
 
 	// Embedded says that no other process uses this Redis, and that a test watches it.
 	Embedded bool

@@ -86,6 +86,9 @@ func (c *Cache) evict(evictions []*eviction, tx outcome) error {
 			w.Outcome = max(w.Outcome, fleet.Refused)
 		}
 	}
+	if c.Config.Auditor != nil {
+		c.Config.Auditor.Evicted(c.Space, w)
+	}
 	if len(w.Records)+len(w.Targets) == 0 {
 		return nil
 	}

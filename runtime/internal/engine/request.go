@@ -201,14 +201,17 @@ func (r *Request) decode(item *Item, kind entry.Kind, payload string) bool {
 
 // epochs returns the epochs of the method's result tags: all, or those that an entry without a row
 // depends on.
-func (r *Request) epochs(all bool) (epochs []string) {
-	for _, tag := range r.method.ResultTags {
-		scope := r.Scope
+func (r *Request) epochs(all bool) []string { return r.method.Epochs(r.Cache.Space, r.Scope, all) }
+
+// Epochs is epochs for a call in any scope.
+func (m *Method) Epochs(space keys.Space, callScope keys.Scope, all bool) (epochs []string) {
+	for _, tag := range m.ResultTags {
+		scope := callScope
 		if tag.Unscoped {
 			scope = ""
 		}
 		if all || !tag.Shown {
-			epochs = append(epochs, r.Cache.Space.Epoch(tag.Name, scope))
+			epochs = append(epochs, space.Epoch(tag.Name, scope))
 		}
 	}
 	return epochs

@@ -62,13 +62,18 @@ func (r *Request) store(ctx context.Context, l *load, res *result) {
 // worthStoring reports whether the options let an answer be stored. A missing row is stored like
 // any other answer, as a null entry.
 func (r *Request) worthStoring(answer *Answer) bool {
+	return r.Cache.WorthStoring(r.method.Method, answer)
+}
+
+// WorthStoring reports whether a method's options let an answer be stored.
+func (c *Cache) WorthStoring(m *Method, answer *Answer) bool {
 	switch {
 	case answer == nil || answer.Unless:
 		return false
-	case answer.Kind != entry.Value && r.method.NullTTL == 0:
+	case answer.Kind != entry.Value && m.NullTTL == 0:
 		return false
 	}
-	return answer.Until.IsZero() || answer.Until.UnixMilli() > r.Cache.now().UnixMilli()
+	return answer.Until.IsZero() || answer.Until.UnixMilli() > c.now().UnixMilli()
 }
 
 // readResultVersions adds the versions of the result tags that were not foreseen before the load.

@@ -34,7 +34,7 @@ var _ Times = (*CachedTimes)(nil)
 
 // NewCachedTimes returns a wrapper whose origin is next. It does no I/O.
 func NewCachedTimes(next Times, cache *runtime.Cache) *CachedTimes {
-	return &CachedTimes{next: next, cache: cached.Bind(next, cache)}
+	return &CachedTimes{next: next, cache: cached.Bind(next, cache).Outlined(timesOutline{})}
 }
 
 // Find caches its result for 10m, and a missing row for 1m. Entries are tagged
@@ -90,11 +90,17 @@ func (call *timesFindCall) Detach() {
 
 // Audit goes straight to the origin.
 func (c *CachedTimes) Audit(ctx context.Context, extra any) (base.Audit, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "embedding.Times.Audit", extra)()
+	}
 	return c.next.Audit(ctx, extra)
 }
 
 // Close goes straight to the origin.
 func (c *CachedTimes) Close() error {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "embedding.Times.Close")()
+	}
 	return c.next.Close()
 }
 
@@ -105,6 +111,7 @@ func (c *CachedTimes) Store(ctx context.Context, code string, value time.Time) e
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("record").String(strings.ToUpper(code))
 		},
+		Values: []any{code, value},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Store(ctx, code, value)
@@ -192,6 +199,23 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// timesOutline describes the wrapper to runtimetest.Audit.
+type timesOutline struct{}
+
+func (timesOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "embedding.Times",
+		Wrapper: &CachedTimes{next: next.(Times), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Find", Params: "code", Read: timesFind, Func: (*CachedTimes).Find},
+			{Name: "Audit", Params: "extra"},
+			{Name: "Close"},
+			{Name: "Store", Params: "code value", Verb: "evict"},
+			{Name: "Count", Read: timesCount, Func: (*CachedTimes).Count},
+		},
+	}
+}
+
 // CachedDefined puts a cache in front of an implementation of Defined, its
 // origin.
 //
@@ -210,7 +234,7 @@ var _ Defined = (*CachedDefined)(nil)
 
 // NewCachedDefined returns a wrapper whose origin is next. It does no I/O.
 func NewCachedDefined(next Defined, cache *runtime.Cache) *CachedDefined {
-	return &CachedDefined{next: next, cache: cached.Bind(next, cache)}
+	return &CachedDefined{next: next, cache: cached.Bind(next, cache).Outlined(definedOutline{})}
 }
 
 // Find caches its result for 2h, and a missing row for 1m. Entries are tagged
@@ -320,6 +344,9 @@ func (call *definedAuditCall) Detach() {
 
 // Close goes straight to the origin.
 func (c *CachedDefined) Close() error {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "embedding.Defined.Close")()
+	}
 	return c.next.Close()
 }
 
@@ -377,6 +404,21 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// definedOutline describes the wrapper to runtimetest.Audit.
+type definedOutline struct{}
+
+func (definedOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "embedding.Defined",
+		Wrapper: &CachedDefined{next: next.(Defined), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Find", Params: "code", Read: definedFind, Func: (*CachedDefined).Find},
+			{Name: "Audit", Params: "extra", Read: definedAudit, Func: (*CachedDefined).Audit},
+			{Name: "Close"},
+		},
+	}
+}
+
 // CachedOuter puts a cache in front of an implementation of Outer, its origin.
 //
 // A read that misses locks the entry's own key with redislock. The lock is
@@ -394,7 +436,7 @@ var _ Outer = (*CachedOuter)(nil)
 
 // NewCachedOuter returns a wrapper whose origin is next. It does no I/O.
 func NewCachedOuter(next Outer, cache *runtime.Cache) *CachedOuter {
-	return &CachedOuter{next: next, cache: cached.Bind(next, cache)}
+	return &CachedOuter{next: next, cache: cached.Bind(next, cache).Outlined(outerOutline{})}
 }
 
 // Find caches its result for 2h, and a missing row for 1m. Entries are tagged
@@ -504,6 +546,9 @@ func (call *outerAuditCall) Detach() {
 
 // Close goes straight to the origin.
 func (c *CachedOuter) Close() error {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "embedding.Outer.Close")()
+	}
 	return c.next.Close()
 }
 
@@ -547,6 +592,9 @@ func (call *outerOwnCall) Decode(d *codec.Decoder) {
 
 // Forwarded goes straight to the origin.
 func (c *CachedOuter) Forwarded() {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "embedding.Outer.Forwarded")()
+	}
 	c.next.Forwarded()
 }
 
@@ -615,6 +663,23 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "embedding.Outer.Own", Package: "github.com/cachegen/cachegen/testdata/golden/embedding", Sum: 0xe3b0c44298fc1c14},
 	},
 })
+
+// outerOutline describes the wrapper to runtimetest.Audit.
+type outerOutline struct{}
+
+func (outerOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "embedding.Outer",
+		Wrapper: &CachedOuter{next: next.(Outer), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Find", Params: "code", Read: outerFind, Func: (*CachedOuter).Find},
+			{Name: "Audit", Params: "extra", Read: outerAudit, Func: (*CachedOuter).Audit},
+			{Name: "Close"},
+			{Name: "Own", Read: outerOwn, Func: (*CachedOuter).Own},
+			{Name: "Forwarded"},
+		},
+	}
+}
 
 func encodeTime(e *codec.Encoder, v *time.Time) {
 	e.Time(*v)

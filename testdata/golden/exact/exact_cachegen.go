@@ -35,7 +35,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // PerDay caches its result for 1m. This process keeps a copy for 1m.
@@ -320,6 +320,23 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "exact.Store.Describe", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0x5f8bb2d70401110d},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "exact.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "PerDay", Params: "day", Read: storePerDay, Func: (*CachedStore).PerDay},
+			{Name: "PerSlot", Params: "day", Read: storePerSlot, Func: (*CachedStore).PerSlot},
+			{Name: "Zone", Params: "zone", Read: storeZone, Func: (*CachedStore).Zone},
+			{Name: "Price", Params: "id", Read: storePrice, Func: (*CachedStore).Price},
+			{Name: "Describe", Params: "amount", Read: storeDescribe, Func: (*CachedStore).Describe},
+		},
+	}
+}
 
 func encodeIntByTime(e *codec.Encoder, v *map[time.Time]int) {
 	for key, elem := range codec.WriteMap(e, *v) {

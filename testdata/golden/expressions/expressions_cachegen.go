@@ -32,7 +32,7 @@ var _ Docs = (*CachedDocs)(nil)
 
 // NewCachedDocs returns a wrapper whose origin is next. It does no I/O.
 func NewCachedDocs(next Docs, cache *runtime.Cache) *CachedDocs {
-	return &CachedDocs{next: next, cache: cached.Bind(next, cache)}
+	return &CachedDocs{next: next, cache: cached.Bind(next, cache).Outlined(docsOutline{})}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. Entries are tagged
@@ -411,6 +411,7 @@ func (c *CachedDocs) Save(ctx context.Context, d *Doc) error {
 			}
 			docsTitle.EvictAll(targets)
 		},
+		Values: []any{d},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Save(ctx, d)
@@ -426,6 +427,7 @@ func (c *CachedDocs) Touch(ctx context.Context, id *int64) error {
 				tagInt64Ptr(targets.Tag("doc"), id)
 			}
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Touch(ctx, id)
@@ -440,6 +442,7 @@ func (c *CachedDocs) Disown(ctx context.Context, owner int64) error {
 		Targets: func(targets *cached.Targets) {
 			docsOwned.Evict(targets, &docsOwnedCall{f: &Filter{Owner: &Member{ID: owner}}, fresh: false})
 		},
+		Values: []any{owner},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Disown(ctx, owner)
@@ -560,6 +563,27 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "expressions.Docs.Watched", Package: "github.com/cachegen/cachegen/testdata/golden/expressions", Sum: 0x4b38ba613869c4a6},
 	},
 })
+
+// docsOutline describes the wrapper to runtimetest.Audit.
+type docsOutline struct{}
+
+func (docsOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "expressions.Docs",
+		Wrapper: &CachedDocs{next: next.(Docs), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: docsGet, Func: (*CachedDocs).Get},
+			{Name: "Search", Params: "f", Read: docsSearch, Func: (*CachedDocs).Search},
+			{Name: "Owned", Params: "f fresh", Read: docsOwned, Func: (*CachedDocs).Owned},
+			{Name: "Sum", Params: "f offset", Read: docsSum, Func: (*CachedDocs).Sum},
+			{Name: "Title", Params: "id", Read: docsTitle, Func: (*CachedDocs).Title},
+			{Name: "Watched", Params: "users", Read: docsWatched, Func: (*CachedDocs).Watched},
+			{Name: "Save", Params: "d", Verb: "evict"},
+			{Name: "Touch", Params: "id", Verb: "evict"},
+			{Name: "Disown", Params: "owner", Verb: "evict"},
+		},
+	}
+}
 
 func tagInt64Ptr(k *codec.Key, v *int64) {
 	if k.Present(v != nil) {

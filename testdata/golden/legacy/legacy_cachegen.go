@@ -34,7 +34,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // Name caches its result for 1m.
@@ -83,6 +83,7 @@ func (c *CachedStore) Rename(ctx context.Context, id int64, name string) error {
 		Targets: func(targets *cached.Targets) {
 			storeName.Evict(targets, &storeNameCall{id: id})
 		},
+		Values: []any{id, name},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Rename(ctx, id, name)
@@ -124,6 +125,21 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "legacy.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Name", Params: "id", Read: storeName, Func: (*CachedStore).Name},
+			{Name: "Rename", Params: "id name", Verb: "evict"},
+			{Name: "InTx", Params: "fn", Verb: "tx"},
+		},
+	}
+}
+
 // CachedIssues puts a cache in front of an implementation of Issues, its
 // origin.
 //
@@ -142,7 +158,7 @@ var _ Issues = (*CachedIssues)(nil)
 
 // NewCachedIssues returns a wrapper whose origin is next. It does no I/O.
 func NewCachedIssues(next Issues, cache *runtime.Cache) *CachedIssues {
-	return &CachedIssues{next: next, cache: cached.Bind(next, cache)}
+	return &CachedIssues{next: next, cache: cached.Bind(next, cache).Outlined(issuesOutline{})}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. Entries are tagged
@@ -287,6 +303,7 @@ func (c *CachedIssues) Move(ctx context.Context) (int64, int64, error) {
 				targets.Tag("backlog").Int(ret2)
 			}
 		},
+		Values: []any{&ret, &ret2},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, ret2, err = c.next.Move(ctx)
@@ -302,6 +319,7 @@ func (c *CachedIssues) Adopt(ctx context.Context, parent sql.NullInt64) error {
 		Targets: func(targets *cached.Targets) {
 			tagNullInt64(targets.Tag("issue"), parent)
 		},
+		Values: []any{parent},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Adopt(ctx, parent)
@@ -316,6 +334,7 @@ func (c *CachedIssues) Delete(r *Request, id any) error {
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("issue").AnyValue(id)
 		},
+		Values: []any{r, id},
 	}
 	return c.cache.Write(ctx, write, func(_ context.Context) error {
 		return c.next.Delete(r, id)
@@ -389,6 +408,24 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// issuesOutline describes the wrapper to runtimetest.Audit.
+type issuesOutline struct{}
+
+func (issuesOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "legacy.Issues",
+		Wrapper: &CachedIssues{next: next.(Issues), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id orgID", Read: issuesGet, Func: (*CachedIssues).Get},
+			{Name: "GetMany", Params: "tenant ids", IDs: "ids", Read: issuesGet, Func: (*CachedIssues).GetMany},
+			{Name: "Backlog", Params: "project", Read: issuesBacklog, Func: (*CachedIssues).Backlog},
+			{Name: "Move", Verb: "evict"},
+			{Name: "Adopt", Params: "parent", Verb: "evict"},
+			{Name: "Delete", Params: "r id", Verb: "evict"},
+		},
+	}
+}
+
 // CachedLabels puts a cache in front of an implementation of Labels, its
 // origin.
 //
@@ -407,7 +444,7 @@ var _ Labels = (*CachedLabels)(nil)
 
 // NewCachedLabels returns a wrapper whose origin is next. It does no I/O.
 func NewCachedLabels(next Labels, cache *runtime.Cache) *CachedLabels {
-	return &CachedLabels{next: next, cache: cached.Bind(next, cache)}
+	return &CachedLabels{next: next, cache: cached.Bind(next, cache).Outlined(labelsOutline{})}
 }
 
 // Named caches each row for 1m, and a missing row for 12s, if len(names) < 3.
@@ -478,6 +515,7 @@ func (c *CachedLabels) Create(name string) foreign.Label {
 		Targets: func(targets *cached.Targets) {
 			targets.Tag("label").String(foreign.Fold(name))
 		},
+		Values: []any{name, &ret},
 	}
 	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
 		ret = c.next.Create(name)
@@ -518,6 +556,20 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "legacy.Labels.Named", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0x67bc48f455763798},
 	},
 })
+
+// labelsOutline describes the wrapper to runtimetest.Audit.
+type labelsOutline struct{}
+
+func (labelsOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "legacy.Labels",
+		Wrapper: &CachedLabels{next: next.(Labels), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Named", Params: "names", IDs: "names", Read: labelsNamed, Func: (*CachedLabels).Named},
+			{Name: "Create", Params: "name", Verb: "evict"},
+		},
+	}
+}
 
 func encodeString(e *codec.Encoder, v *string) {
 	e.String(*v)

@@ -37,7 +37,7 @@ var _ Names = (*CachedNames)(nil)
 
 // NewCachedNames returns a wrapper whose origin is next2. It does no I/O.
 func NewCachedNames(next2 Names, cache2 *cachegenruntime.Cache) *CachedNames {
-	return &CachedNames{next: next2, cache: runtimecached.Bind(next2, cache2)}
+	return &CachedNames{next: next2, cache: runtimecached.Bind(next2, cache2).Outlined(namesOutline{})}
 }
 
 // Imports caches its result for 1m, and a missing row for 12s.
@@ -327,6 +327,7 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 				})
 			}
 		},
+		Values: []any{c, write, targets, err, locks, each2, &ret},
 	}
 	err2 := c2.cache.Write(ctx, write2, func(_ context.Context) (err2 error) {
 		ret, err2 = c2.next.Write(c, write, targets, err, locks, each2)
@@ -500,6 +501,24 @@ var _ = runtimecached.Link(runtimecached.Wrapper{
 		{Name: "http.Names.Batch", Package: "github.com/cachegen/cachegen/testdata/golden/names", Sum: 0x54faa3a8522edd1d},
 	},
 })
+
+// namesOutline describes the wrapper to runtimetest.Audit.
+type namesOutline struct{}
+
+func (namesOutline) Outline(next2 any, binding runtimecached.Binding) runtimecached.Outline {
+	return runtimecached.Outline{
+		Name:    "http.Names",
+		Wrapper: &CachedNames{next: next2.(Names), cache: binding},
+		Methods: []runtimecached.Method{
+			{Name: "Imports", Params: "header route", Read: namesImports2, Func: (*CachedNames).Imports},
+			{Name: "Locals", Params: "context time err key ret args ctx tags", Read: namesLocals, Func: (*CachedNames).Locals},
+			{Name: "Shadows", Params: "pagination s len string nil min", Read: namesShadows, Func: (*CachedNames).Shadows},
+			{Name: "Clamped", Params: "size", Read: namesClamped2, Func: (*CachedNames).Clamped},
+			{Name: "Write", Params: "c write targets err locks each2", Verb: "evict"},
+			{Name: "Batch", Params: "id batch load by", IDs: "id", Read: namesBatch, Func: (*CachedNames).Batch},
+		},
+	}
+}
 
 func keyHeader(k *runtimecodec.Key, v2 http.Header) {
 	for key, elem := range runtimecodec.KeyMap(k, v2) {

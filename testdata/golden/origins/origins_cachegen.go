@@ -35,7 +35,7 @@ var _ Arguments = (*CachedArguments)(nil)
 
 // NewCachedArguments returns a wrapper whose origin is next. It does no I/O.
 func NewCachedArguments(next Arguments, cache *runtime.Cache) *CachedArguments {
-	return &CachedArguments{next: next, cache: cached.Bind(next, cache)}
+	return &CachedArguments{next: next, cache: cached.Bind(next, cache).Outlined(argumentsOutline{})}
 }
 
 // List caches its result for 1m.
@@ -358,6 +358,23 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// argumentsOutline describes the wrapper to runtimetest.Audit.
+type argumentsOutline struct{}
+
+func (argumentsOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "origins.Arguments",
+		Wrapper: &CachedArguments{next: next.(Arguments), cache: binding},
+		Methods: []cached.Method{
+			{Name: "List", Params: "page", Read: argumentsList, Func: (*CachedArguments).List},
+			{Name: "Search", Params: "query", Read: argumentsSearch, Func: (*CachedArguments).Search},
+			{Name: "Count", Params: "page", Read: argumentsCount, Func: (*CachedArguments).Count},
+			{Name: "Stale", Params: "slug filter", Read: argumentsStale, Func: (*CachedArguments).Stale},
+			{Name: "Local", Params: "slug", Read: argumentsLocal, Func: (*CachedArguments).Local},
+		},
+	}
+}
+
 // CachedUsers puts a cache in front of an implementation of Users, its origin.
 //
 // A read that misses locks the entry's own key with redislock. The lock is
@@ -375,7 +392,7 @@ var _ Users = (*CachedUsers)(nil)
 
 // NewCachedUsers returns a wrapper whose origin is next. It does no I/O.
 func NewCachedUsers(next Users, cache *runtime.Cache) *CachedUsers {
-	return &CachedUsers{next: next, cache: cached.Bind(next, cache)}
+	return &CachedUsers{next: next, cache: cached.Bind(next, cache).Outlined(usersOutline{})}
 }
 
 // Lookup caches its result for 1m. Entries are tagged user(ret.ID).
@@ -747,6 +764,9 @@ func (call *usersFilteredCall) List(ctx context.Context, next any, add func(cach
 
 // IDs goes straight to the origin.
 func (c *CachedUsers) IDs(ctx context.Context) ([]int, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "origins.Users.IDs")()
+	}
 	return c.next.IDs(ctx)
 }
 
@@ -758,6 +778,7 @@ func (c *CachedUsers) Add(ctx context.Context, u User) error {
 			targets.Tag("user").Int(int64(u.ID))
 			usersFiltered.Evict(targets, &usersFilteredCall{id: u.ID})
 		},
+		Values: []any{u},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Add(ctx, u)
@@ -777,6 +798,7 @@ func (c *CachedUsers) Create(ctx context.Context, email string) (*User, error) {
 				usersFind.Evict(targets, &usersFindCall{id: idOf(ret)})
 			}
 		},
+		Values: []any{email, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Create(ctx, email)
@@ -798,6 +820,7 @@ func (c *CachedUsers) Insert(ctx context.Context, email string) (sql.Result, err
 				usersFind.Evict(targets, &usersFindCall{id: insertedID(ret)})
 			}
 		},
+		Values: []any{email, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Insert(ctx, email)
@@ -917,6 +940,29 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// usersOutline describes the wrapper to runtimetest.Audit.
+type usersOutline struct{}
+
+func (usersOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "origins.Users",
+		Wrapper: &CachedUsers{next: next.(Users), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Lookup", Params: "email", Read: usersLookup, Func: (*CachedUsers).Lookup},
+			{Name: "Scan", Params: "email", Read: usersScan, Func: (*CachedUsers).Scan},
+			{Name: "Matching", Params: "email", Read: usersMatching, Func: (*CachedUsers).Matching},
+			{Name: "Listing", Params: "email", Read: usersListing, Func: (*CachedUsers).Listing},
+			{Name: "ByEmails", Params: "emails", IDs: "emails", Read: usersByEmails, Func: (*CachedUsers).ByEmails},
+			{Name: "Find", Params: "id", Read: usersFind, Func: (*CachedUsers).Find},
+			{Name: "Filtered", Params: "id", Read: usersFiltered, Func: (*CachedUsers).Filtered},
+			{Name: "IDs"},
+			{Name: "Add", Params: "u", Verb: "evict"},
+			{Name: "Create", Params: "email", Verb: "evict"},
+			{Name: "Insert", Params: "email", Verb: "evict"},
+		},
+	}
+}
+
 // CachedOffers puts a cache in front of an implementation of Offers, its
 // origin.
 //
@@ -935,7 +981,7 @@ var _ Offers = (*CachedOffers)(nil)
 
 // NewCachedOffers returns a wrapper whose origin is next. It does no I/O.
 func NewCachedOffers(next Offers, cache *runtime.Cache) *CachedOffers {
-	return &CachedOffers{next: next, cache: cached.Bind(next, cache)}
+	return &CachedOffers{next: next, cache: cached.Bind(next, cache).Outlined(offersOutline{})}
 }
 
 // Get caches its result for 1h, and a missing row for 1m. None is served after
@@ -1217,6 +1263,22 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "origins.Offers.Trusted", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
 	},
 })
+
+// offersOutline describes the wrapper to runtimetest.Audit.
+type offersOutline struct{}
+
+func (offersOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "origins.Offers",
+		Wrapper: &CachedOffers{next: next.(Offers), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: offersGet, Func: (*CachedOffers).Get},
+			{Name: "Many", Params: "ids", IDs: "ids", Read: offersMany, Func: (*CachedOffers).Many},
+			{Name: "Greet", Params: "asks", Read: offersGreet, Func: (*CachedOffers).Greet},
+			{Name: "Trusted", Params: "asks", Read: offersTrusted, Func: (*CachedOffers).Trusted},
+		},
+	}
+}
 
 func keyPagePtr(k *codec.Key, v *Page) {
 	if k.Present(v != nil) {

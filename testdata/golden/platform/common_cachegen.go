@@ -32,7 +32,7 @@ var _ Common = (*CachedCommon)(nil)
 
 // NewCachedCommon returns a wrapper whose origin is next. It does no I/O.
 func NewCachedCommon(next Common, cache *runtime.Cache) *CachedCommon {
-	return &CachedCommon{next: next, cache: cached.Bind(next, cache)}
+	return &CachedCommon{next: next, cache: cached.Bind(next, cache).Outlined(commonOutline{})}
 }
 
 // Get caches its result for 1m.
@@ -94,6 +94,19 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "platform.Common.Get", Package: "github.com/cachegen/cachegen/testdata/golden/platform", Sum: 0x6a31dd185d817c33},
 	},
 })
+
+// commonOutline describes the wrapper to runtimetest.Audit.
+type commonOutline struct{}
+
+func (commonOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "platform.Common",
+		Wrapper: &CachedCommon{next: next.(Common), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: commonGet, Func: (*CachedCommon).Get},
+		},
+	}
+}
 
 func encodeRow(e *codec.Encoder, v *Row) {
 	e.String(v.Name)

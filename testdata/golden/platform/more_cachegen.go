@@ -31,7 +31,7 @@ var _ More = (*CachedMore)(nil)
 
 // NewCachedMore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedMore(next More, cache *runtime.Cache) *CachedMore {
-	return &CachedMore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedMore{next: next, cache: cached.Bind(next, cache).Outlined(moreOutline{})}
 }
 
 // Get caches its result for 1m.
@@ -93,3 +93,16 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "platform.More.Get", Package: "github.com/cachegen/cachegen/testdata/golden/platform", Sum: 0x6a31dd185d817c33},
 	},
 })
+
+// moreOutline describes the wrapper to runtimetest.Audit.
+type moreOutline struct{}
+
+func (moreOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "platform.More",
+		Wrapper: &CachedMore{next: next.(More), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: moreGet, Func: (*CachedMore).Get},
+		},
+	}
+}

@@ -34,7 +34,7 @@ var _ Tagged = (*CachedTagged)(nil)
 
 // NewCachedTagged returns a wrapper whose origin is next. It does no I/O.
 func NewCachedTagged(next Tagged, cache *runtime.Cache) *CachedTagged {
-	return &CachedTagged{next: next, cache: cached.Bind(next, cache)}
+	return &CachedTagged{next: next, cache: cached.Bind(next, cache).Outlined(taggedOutline{})}
 }
 
 // Get caches its result for 1m.
@@ -96,6 +96,19 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "platform.Tagged.Get", Package: "github.com/cachegen/cachegen/testdata/golden/platform", Sum: 0x6a31dd185d817c33},
 	},
 })
+
+// taggedOutline describes the wrapper to runtimetest.Audit.
+type taggedOutline struct{}
+
+func (taggedOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "platform.Tagged",
+		Wrapper: &CachedTagged{next: next.(Tagged), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: taggedGet, Func: (*CachedTagged).Get},
+		},
+	}
+}
 
 func encodeRowForTagged(e *codec.Encoder, v *Row) {
 	e.String(v.Name)

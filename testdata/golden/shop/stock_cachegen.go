@@ -33,7 +33,7 @@ var _ Stock = (*CachedStock)(nil)
 
 // NewCachedStock returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStock(next Stock, cache *runtime.Cache) *CachedStock {
-	return &CachedStock{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStock{next: next, cache: cached.Bind(next, cache).Outlined(stockOutline{})}
 }
 
 // Count caches its result for 1m, and a missing row for 12s. Entries are tagged
@@ -304,6 +304,7 @@ func (c *CachedStock) Sell(ctx context.Context, site int, sku string) (int, erro
 			targets.Tag("item").String(sku)
 			targets.Tag("warehouse").Int(int64(site))
 		},
+		Values: []any{site, sku, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Sell(ctx, site, sku)
@@ -314,6 +315,9 @@ func (c *CachedStock) Sell(ctx context.Context, site int, sku string) (int, erro
 
 // Ping goes straight to the origin.
 func (c *CachedStock) Ping(ctx context.Context) error {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "shop.Stock.Ping")()
+	}
 	return c.next.Ping(ctx)
 }
 
@@ -415,6 +419,25 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "shop.Stock.Counts", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0x76530b724f0704e5},
 	},
 })
+
+// stockOutline describes the wrapper to runtimetest.Audit.
+type stockOutline struct{}
+
+func (stockOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "shop.Stock",
+		Wrapper: &CachedStock{next: next.(Stock), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Count", Params: "sku log", Read: stockCount, Func: (*CachedStock).Count},
+			{Name: "Price", Params: "sku", Read: stockPrice, Func: (*CachedStock).Price},
+			{Name: "Total", Params: "skus", Read: stockTotal, Func: (*CachedStock).Total},
+			{Name: "Owner", Params: "token", Read: stockOwner, Func: (*CachedStock).Owner},
+			{Name: "Counts", Params: "site skus", IDs: "skus", Read: stockCounts, Func: (*CachedStock).Counts},
+			{Name: "Sell", Params: "site sku", Verb: "evict"},
+			{Name: "Ping"},
+		},
+	}
+}
 
 func encodeInt(e *codec.Encoder, v *int) {
 	e.Int(int64(*v))

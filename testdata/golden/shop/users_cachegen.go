@@ -36,7 +36,7 @@ var _ Users = (*CachedUsers)(nil)
 
 // NewCachedUsers returns a wrapper whose origin is next. It does no I/O.
 func NewCachedUsers(next Users, cache *runtime.Cache) *CachedUsers {
-	return &CachedUsers{next: next, cache: cached.Bind(next, cache)}
+	return &CachedUsers{next: next, cache: cached.Bind(next, cache).Outlined(usersOutline{})}
 }
 
 // GetByID caches its result for 5m, and a missing row for 1m. Entries are
@@ -278,6 +278,9 @@ func (call *usersIDByEmailCall) List(ctx context.Context, next any, add func(cac
 
 // AllEmails goes straight to the origin.
 func (c *CachedUsers) AllEmails(ctx context.Context) iter.Seq2[string, error] {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "shop.Users.AllEmails")()
+	}
 	return c.next.AllEmails(ctx)
 }
 
@@ -297,6 +300,7 @@ func (c *CachedUsers) Save(ctx context.Context, u *User) error {
 			}
 			usersListByOrg.EvictAll(targets)
 		},
+		Values: []any{u},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Save(ctx, u)
@@ -316,6 +320,7 @@ func (c *CachedUsers) Rename(ctx context.Context, id int64, email string) (*User
 				usersGetByID.Put(targets, &usersGetByIDCall{id: ret.ID})
 			}
 		},
+		Values: []any{id, email, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Rename(ctx, id, email)
@@ -334,6 +339,7 @@ func (c *CachedUsers) Delete(ctx context.Context, ids ...int64) error {
 			}
 			usersListByOrg.EvictAll(targets)
 		},
+		Values: []any{ids},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Delete(ctx, ids...)
@@ -470,6 +476,30 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "shop.Users.IDByEmail", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0xbceec5758bcb5161},
 	},
 })
+
+// usersOutline describes the wrapper to runtimetest.Audit.
+type usersOutline struct{}
+
+func (usersOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "shop.Users",
+		Wrapper: &CachedUsers{next: next.(Users), cache: binding},
+		Methods: []cached.Method{
+			{Name: "GetByID", Params: "id", Read: usersGetByID, Func: (*CachedUsers).GetByID},
+			{Name: "GetByEmail", Params: "email", Read: usersGetByEmail, Func: (*CachedUsers).GetByEmail},
+			{Name: "GetMany", Params: "ids", IDs: "ids", Read: usersGetByID, Func: (*CachedUsers).GetMany},
+			{Name: "ListByOrg", Params: "orgID page", Read: usersListByOrg, Func: (*CachedUsers).ListByOrg},
+			{Name: "IDByEmail", Params: "email", Read: usersIDByEmail, Func: (*CachedUsers).IDByEmail},
+			{Name: "AllEmails"},
+			{Name: "Save", Params: "u", Verb: "evict"},
+			{Name: "Rename", Params: "id email", Verb: "evict"},
+			{Name: "Delete", Params: "ids", Verb: "evict"},
+			{Name: "InTx", Params: "fn", Verb: "tx"},
+			{Name: "InContextTx", Params: "fn", Verb: "tx"},
+			{Name: "InBothTx", Params: "fn", Verb: "tx"},
+		},
+	}
+}
 
 func encodeUserPtr(e *codec.Encoder, v **User) {
 	if e.Present(*v != nil) {

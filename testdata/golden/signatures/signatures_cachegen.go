@@ -33,7 +33,7 @@ var _ Repo = (*CachedRepo)(nil)
 
 // NewCachedRepo returns a wrapper whose origin is next. It does no I/O.
 func NewCachedRepo(next Repo, cache *runtime.Cache) *CachedRepo {
-	return &CachedRepo{next: next, cache: cached.Bind(next, cache)}
+	return &CachedRepo{next: next, cache: cached.Bind(next, cache).Outlined(repoOutline{})}
 }
 
 // NoContext caches its result for 1m, and a missing row for 12s.
@@ -718,6 +718,7 @@ func (c *CachedRepo) Touch(id int) {
 			repoVariadic.Evict(targets, &repoVariadicCall{format: "", values: nil})
 			targets.Tag("row").String("r")
 		},
+		Values: []any{id},
 	}
 	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
 		c.next.Touch(id)
@@ -745,6 +746,7 @@ func (c *CachedRepo) Insert(names []string, values ...any) (Row, int) {
 				repoNoError.Evict(targets, &repoNoErrorCall{id: ret.ID})
 			}
 		},
+		Values: []any{names, values, &ret, &ret2},
 	}
 	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
 		ret, ret2 = c.next.Insert(names, values...)
@@ -772,16 +774,25 @@ func (c *CachedRepo) Atomically(fn func(Repo, int, ...string)) {
 
 // Forward goes straight to the origin.
 func (c *CachedRepo) Forward(values ...any) int {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "signatures.Repo.Forward", values)()
+	}
 	return c.next.Forward(values...)
 }
 
 // Exotic goes straight to the origin.
 func (c *CachedRepo) Exotic(arg1 func(...string) <-chan func(...int), arg2 chan (<-chan int), arg3 unsafe.Pointer, arg4 interface{ Close() error }) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "signatures.Repo.Exotic", arg1, arg2, arg3, arg4)()
+	}
 	c.next.Exotic(arg1, arg2, arg3, arg4)
 }
 
 // Unwrapped goes straight to the origin.
 func (c *CachedRepo) Unwrapped() Repo {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "signatures.Repo.Unwrapped")()
+	}
 	return c.next.Unwrapped()
 }
 
@@ -1008,6 +1019,40 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// repoOutline describes the wrapper to runtimetest.Audit.
+type repoOutline struct{}
+
+func (repoOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "signatures.Repo",
+		Wrapper: &CachedRepo{next: next.(Repo), cache: binding},
+		Methods: []cached.Method{
+			{Name: "NoContext", Params: "id", Read: repoNoContext, Func: (*CachedRepo).NoContext},
+			{Name: "NoError", Params: "id", Read: repoNoError, Func: (*CachedRepo).NoError},
+			{Name: "Bare", Read: repoBare, Func: (*CachedRepo).Bare},
+			{Name: "Unnamed", Params: "arg1 arg2", Read: repoUnnamed, Func: (*CachedRepo).Unnamed},
+			{Name: "Blank", Params: "arg1_ arg1 arg3", Read: repoBlank, Func: (*CachedRepo).Blank},
+			{Name: "ContextLast", Params: "id", Read: repoContextLast, Func: (*CachedRepo).ContextLast},
+			{Name: "Variadic", Params: "format values", Read: repoVariadic, Func: (*CachedRepo).Variadic},
+			{Name: "Several", Params: "filter ids labels since", Read: repoSeveral, Func: (*CachedRepo).Several},
+			{Name: "Generic", Params: "pair", Read: repoGeneric, Func: (*CachedRepo).Generic},
+			{Name: "Anonymous", Params: "query", Read: repoAnonymous, Func: (*CachedRepo).Anonymous},
+			{Name: "unexported", Params: "id", Read: repoUnexported, Func: (*CachedRepo).unexported},
+			{Name: "Values", Params: "ids", IDs: "ids", Read: repoNoContext, Func: (*CachedRepo).Values},
+			{Name: "Pointers", Params: "ids", IDs: "ids", Read: repoNoError, Func: (*CachedRepo).Pointers},
+			{Name: "InOrg", Params: "id org", Read: repoInOrg, Func: (*CachedRepo).InOrg},
+			{Name: "ManyInOrg", Params: "org ids", IDs: "ids", Read: repoInOrg, Func: (*CachedRepo).ManyInOrg},
+			{Name: "ByNames", Params: "arg1", IDs: "arg1", Read: repoByNames, Func: (*CachedRepo).ByNames},
+			{Name: "Touch", Params: "id", Verb: "evict"},
+			{Name: "Insert", Params: "names values", Verb: "evict"},
+			{Name: "Atomically", Params: "fn", Verb: "tx"},
+			{Name: "Forward", Params: "values"},
+			{Name: "Exotic", Params: "arg1 arg2 arg3 arg4"},
+			{Name: "Unwrapped"},
+		},
+	}
+}
+
 // cachedStore puts a cache in front of an implementation of store, its origin.
 //
 // A read that misses locks the entry's own key with redislock. The lock is
@@ -1025,7 +1070,7 @@ var _ store = (*cachedStore)(nil)
 
 // newCachedStore returns a wrapper whose origin is next. It does no I/O.
 func newCachedStore(next store, cache *runtime.Cache) *cachedStore {
-	return &cachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &cachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // größe caches its result for 1m.
@@ -1074,6 +1119,9 @@ func (call *storeGrößeCall) Detach() {
 
 // origin goes straight to the origin.
 func (c *cachedStore) origin() string {
+	if c.cache.Audited() {
+		defer c.cache.Pass(context.Background(), "signatures.store.origin")()
+	}
 	return c.next.origin()
 }
 
@@ -1097,6 +1145,20 @@ var _ = cached.Link(cached.Wrapper{
 	},
 })
 
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "signatures.store",
+		Wrapper: &cachedStore{next: next.(store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "größe", Params: "名前", Read: storeGröße, Func: (*cachedStore).größe},
+			{Name: "origin"},
+		},
+	}
+}
+
 // CachedÜnïcode puts a cache in front of an implementation of Ünïcode, its
 // origin.
 //
@@ -1115,7 +1177,7 @@ var _ Ünïcode = (*CachedÜnïcode)(nil)
 
 // NewCachedÜnïcode returns a wrapper whose origin is next. It does no I/O.
 func NewCachedÜnïcode(next Ünïcode, cache *runtime.Cache) *CachedÜnïcode {
-	return &CachedÜnïcode{next: next, cache: cached.Bind(next, cache)}
+	return &CachedÜnïcode{next: next, cache: cached.Bind(next, cache).Outlined(ünïcodeOutline{})}
 }
 
 // Été caches its result for 1h30m. Entries are tagged étiquette(clé).
@@ -1196,6 +1258,19 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "signatures.Ünïcode.Été", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x94330a8cf5764e30},
 	},
 })
+
+// ünïcodeOutline describes the wrapper to runtimetest.Audit.
+type ünïcodeOutline struct{}
+
+func (ünïcodeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "signatures.Ünïcode",
+		Wrapper: &CachedÜnïcode{next: next.(Ünïcode), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Été", Params: "clé", Read: ünïcodeÉté, Func: (*CachedÜnïcode).Été},
+		},
+	}
+}
 
 func encodeRowPtr(e *codec.Encoder, v **Row) {
 	if e.Present(*v != nil) {

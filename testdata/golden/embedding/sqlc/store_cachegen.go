@@ -32,7 +32,7 @@ var _ Store = (*CachedStore)(nil)
 
 // NewCachedStore returns a wrapper whose origin is next. It does no I/O.
 func NewCachedStore(next Store, cache *runtime.Cache) *CachedStore {
-	return &CachedStore{next: next, cache: cached.Bind(next, cache)}
+	return &CachedStore{next: next, cache: cached.Bind(next, cache).Outlined(storeOutline{})}
 }
 
 // UpdateAuthor calls the origin, then evicts GetAuthor(arg.ID).
@@ -42,6 +42,7 @@ func (c *CachedStore) UpdateAuthor(ctx context.Context, arg UpdateAuthorParams) 
 		Targets: func(targets *cached.Targets) {
 			storeGetAuthor.Evict(targets, &storeGetAuthorCall{id: arg.ID})
 		},
+		Values: []any{arg},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.UpdateAuthor(ctx, arg)
@@ -108,6 +109,20 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "sqlc.Store.GetAuthor", Package: "github.com/cachegen/cachegen/testdata/golden/embedding/sqlc", Sum: 0x2d0388608bff7d81},
 	},
 })
+
+// storeOutline describes the wrapper to runtimetest.Audit.
+type storeOutline struct{}
+
+func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "sqlc.Store",
+		Wrapper: &CachedStore{next: next.(Store), cache: binding},
+		Methods: []cached.Method{
+			{Name: "UpdateAuthor", Params: "arg", Verb: "evict"},
+			{Name: "GetAuthor", Params: "id", Read: storeGetAuthor, Func: (*CachedStore).GetAuthor},
+		},
+	}
+}
 
 func encodeAuthor(e *codec.Encoder, v *Author) {
 	e.Int(v.ID)

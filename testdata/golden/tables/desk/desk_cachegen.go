@@ -33,7 +33,7 @@ var _ Desk = (*CachedDesk)(nil)
 
 // NewCachedDesk returns a wrapper whose origin is next. It does no I/O.
 func NewCachedDesk(next Desk, cache *runtime.Cache) *CachedDesk {
-	return &CachedDesk{next: next, cache: cached.Bind(next, cache)}
+	return &CachedDesk{next: next, cache: cached.Bind(next, cache).Outlined(deskOutline{})}
 }
 
 // Loans caches its result for 1m. It reads books and loans.
@@ -99,6 +99,7 @@ func (c *CachedDesk) Lend(ctx context.Context, bookIDs ...int32) error {
 				tables.EvictAll(targets.Tag, "loans.all")
 			}
 		},
+		Values: []any{bookIDs},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Lend(ctx, bookIDs...)
@@ -117,6 +118,7 @@ func (c *CachedDesk) Receive(ctx context.Context, id int32, authorID uint) error
 			tables.Evict(targets.UnscopedTag, "books.where.author_id", tables.Int(authorID))
 			bloom.Member(targets, cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Unscoped: true}).Int(int64(id))
 		},
+		Values: []any{id, authorID},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Receive(ctx, id, authorID)
@@ -147,6 +149,21 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "library.Library.InSeries", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0xd714cd94a0d62917},
 	},
 })
+
+// deskOutline describes the wrapper to runtimetest.Audit.
+type deskOutline struct{}
+
+func (deskOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "desk.Desk",
+		Wrapper: &CachedDesk{next: next.(Desk), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Loans", Params: "bookID", Read: deskLoans, Func: (*CachedDesk).Loans, Tables: "loans books"},
+			{Name: "Lend", Params: "bookIDs", Verb: "insert", Tables: "loans"},
+			{Name: "Receive", Params: "id authorID", Verb: "insert", Tables: "books"},
+		},
+	}
+}
 
 func encodeInt(e *codec.Encoder, v *int) {
 	e.Int(int64(*v))

@@ -36,7 +36,7 @@ var _ Library = (*CachedLibrary)(nil)
 
 // NewCachedLibrary returns a wrapper whose origin is next. It does no I/O.
 func NewCachedLibrary(next Library, cache *runtime.Cache) *CachedLibrary {
-	return &CachedLibrary{next: next, cache: cached.Bind(next, cache)}
+	return &CachedLibrary{next: next, cache: cached.Bind(next, cache).Outlined(libraryOutline{})}
 }
 
 // ByISBN caches its result for 5m, and a missing row for 1m. It reads authors
@@ -187,6 +187,9 @@ func (c *CachedLibrary) ByIDs(ctx context.Context, ids []int64) ([]*Book, error)
 
 // IDs goes straight to the origin.
 func (c *CachedLibrary) IDs(ctx context.Context) ([]int64, error) {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "library.Library.IDs")()
+	}
 	return c.next.IDs(ctx)
 }
 
@@ -405,6 +408,7 @@ func (c *CachedLibrary) Add(ctx context.Context, b *Book) error {
 				}
 			}
 		},
+		Values: []any{b},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Add(ctx, b)
@@ -445,6 +449,7 @@ func (c *CachedLibrary) Save(ctx context.Context, b *Book) error {
 				}
 			}
 		},
+		Values: []any{b},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.Save(ctx, b)
@@ -476,6 +481,7 @@ func (c *CachedLibrary) Sell(ctx context.Context, id int64) (*Book, error) {
 				}
 			}
 		},
+		Values: []any{id, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Sell(ctx, id)
@@ -506,6 +512,7 @@ func (c *CachedLibrary) Move(ctx context.Context, id int64, to int64) (int64, er
 				tables.Evict(targets.UnscopedTag, "books.where.author_id", tables.Int(ret))
 			}
 		},
+		Values: []any{id, to, &ret},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, err = c.next.Move(ctx, id, to)
@@ -523,6 +530,7 @@ func (c *CachedLibrary) DropAuthor(ctx context.Context, id int64) error {
 			tables.Evict(targets.UnscopedTag, "books.where.author_id-2", tables.Int(id))
 			tables.Evict(targets.UnscopedTag, "books.where.author_id", tables.Int(id))
 		},
+		Values: []any{id},
 	}
 	return c.cache.Write(ctx, write, func(ctx context.Context) error {
 		return c.next.DropAuthor(ctx, id)
@@ -627,6 +635,30 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "desk.Desk.Loans", Package: "github.com/cachegen/cachegen/testdata/golden/tables/desk", Sum: 0xf251aba4803f1744},
 	},
 })
+
+// libraryOutline describes the wrapper to runtimetest.Audit.
+type libraryOutline struct{}
+
+func (libraryOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "library.Library",
+		Wrapper: &CachedLibrary{next: next.(Library), cache: binding},
+		Methods: []cached.Method{
+			{Name: "ByISBN", Params: "isbn", Read: libraryByISBN, Func: (*CachedLibrary).ByISBN, Tables: "books authors"},
+			{Name: "ByID", Params: "id", Read: libraryByID, Func: (*CachedLibrary).ByID, Tables: "books"},
+			{Name: "ByIDs", Params: "ids", IDs: "ids", Read: libraryByID, Func: (*CachedLibrary).ByIDs},
+			{Name: "IDs"},
+			{Name: "Page", Params: "authorID shelf offset", Read: libraryPage, Func: (*CachedLibrary).Page, Tables: "books"},
+			{Name: "InSeries", Params: "authorID series", Read: libraryInSeries, Func: (*CachedLibrary).InSeries, Tables: "books"},
+			{Name: "Sales", Params: "country", Read: librarySales, Func: (*CachedLibrary).Sales, Tables: "countries"},
+			{Name: "Add", Params: "b", Verb: "insert", Tables: "books"},
+			{Name: "Save", Params: "b", Verb: "update", Tables: "books"},
+			{Name: "Sell", Params: "id", Verb: "delete", Tables: "books"},
+			{Name: "Move", Params: "id to", Verb: "update", Tables: "books"},
+			{Name: "DropAuthor", Params: "id", Verb: "delete", Tables: "authors", Cascades: "books"},
+		},
+	}
+}
 
 func encodeBookViewPtr(e *codec.Encoder, v **BookView) {
 	if e.Present(*v != nil) {

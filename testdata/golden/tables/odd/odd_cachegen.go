@@ -35,7 +35,7 @@ var _ Orders = (*CachedOrders)(nil)
 
 // NewCachedOrders returns a wrapper whose origin is next. It does no I/O.
 func NewCachedOrders(next Orders, cache *runtime.Cache) *CachedOrders {
-	return &CachedOrders{next: next, cache: cached.Bind(next, cache)}
+	return &CachedOrders{next: next, cache: cached.Bind(next, cache).Outlined(ordersOutline{})}
 }
 
 // Get caches its result for 1m, and a missing row for 12s. It reads order
@@ -348,6 +348,7 @@ func (c *CachedOrders) Import(orders []*Order) {
 				}
 			}
 		},
+		Values: []any{orders},
 	}
 	_ = c.cache.Write(ctx, write, func(_ context.Context) error {
 		c.next.Import(orders)
@@ -389,6 +390,7 @@ func (c *CachedOrders) Reassign(ctx context.Context, arg1 Name) ([]UUID, *Owner,
 				}
 			}
 		},
+		Values: []any{arg1, &ret, &ret2},
 	}
 	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
 		ret, ret2, err = c.next.Reassign(ctx, arg1)
@@ -413,6 +415,7 @@ func (c *CachedOrders) Drop(targets Order) error {
 				tables.EvictAll(targets2.UnscopedTag, "odd.orders.all", "odd.orders.all-3")
 			}
 		},
+		Values: []any{targets},
 	}
 	return c.cache.Write(ctx, write, func(_ context.Context) error {
 		return c.next.Drop(targets)
@@ -476,6 +479,25 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "odd.Orders.Many", Package: "github.com/cachegen/cachegen/testdata/golden/tables/odd", Sum: 0x28fb1b938079b125},
 	},
 })
+
+// ordersOutline describes the wrapper to runtimetest.Audit.
+type ordersOutline struct{}
+
+func (ordersOutline) Outline(next any, binding cached.Binding) cached.Outline {
+	return cached.Outline{
+		Name:    "odd.Orders",
+		Wrapper: &CachedOrders{next: next.(Orders), cache: binding},
+		Methods: []cached.Method{
+			{Name: "Get", Params: "id", Read: ordersGet, Func: (*CachedOrders).Get, Tables: "orders order lines owners"},
+			{Name: "Count", Params: "tables", Read: ordersCount, Func: (*CachedOrders).Count, Tables: "orders"},
+			{Name: "Lines", Params: "skus levels", Read: ordersLines, Func: (*CachedOrders).Lines, Tables: "order lines"},
+			{Name: "Many", Params: "ids", IDs: "ids", Read: ordersMany, Func: (*CachedOrders).Many, Tables: "orders"},
+			{Name: "Import", Params: "orders", Verb: "insert", Tables: "orders order lines"},
+			{Name: "Reassign", Params: "arg1", Verb: "update", Tables: "orders owners"},
+			{Name: "Drop", Params: "targets", Verb: "delete", Tables: "orders owners"},
+		},
+	}
+}
 
 func keyUUID(k *codec.Key, v UUID) {
 	k.Raw(v[:])
