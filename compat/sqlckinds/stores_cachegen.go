@@ -592,7 +592,6 @@ func (c *CachedPGX) Promote(ctx context.Context, db pgxdb.DBTX, teamID []pgtype.
 			}
 		},
 		Handles: []any{db},
-		Values:  []any{db, teamID, &ret},
 	}
 	send := func(ctx context.Context) *pgxdb.PromoteBatchResults {
 		return c.next.Promote(ctx, db, teamID)
@@ -651,7 +650,6 @@ func (c *CachedPGX) RenamePlayers(ctx context.Context, db pgxdb.DBTX, arg []*pgx
 			}
 		},
 		Handles: []any{db},
-		Values:  []any{db, arg, &ret},
 	}
 	send := func(ctx context.Context) *pgxdb.RenamePlayersBatchResults {
 		return c.next.RenamePlayers(ctx, db, arg)
@@ -705,7 +703,6 @@ func (c *CachedPGX) Sign(ctx context.Context, db pgxdb.DBTX, arg []*pgxdb.SignPa
 			}
 		},
 		Handles: []any{db},
-		Values:  []any{db, arg, &ret},
 	}
 	send := func(ctx context.Context) *pgxdb.SignBatchResults {
 		return c.next.Sign(ctx, db, arg)
