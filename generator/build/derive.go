@@ -43,6 +43,14 @@ func (m *method) describeQuery(db *sqlc.Database) *sqlc.Query {
 // the method's own: an interface elsewhere may declare it again, to put a directive on it.
 func (m *method) sqlcPackage() *types.Package {
 	hasMethod := func(pkg *types.Package) bool {
+		if pkg == nil {
+			return false // The method is that of error.
+		}
+		// Of a package that is only imported indirectly, the types are complete after the next load.
+		pkg, err := m.w.program.Import(pkg.Path())
+		if err != nil {
+			return false
+		}
 		queries, ok := pkg.Scope().Lookup("Queries").(*types.TypeName)
 		if !ok {
 			return false
@@ -57,6 +65,9 @@ func (m *method) sqlcPackage() *types.Package {
 		if other.fn.Pkg() != m.fn.Pkg() && hasMethod(other.fn.Pkg()) {
 			return other.fn.Pkg()
 		}
+	}
+	if m.fn.Pkg() == nil {
+		return nil
 	}
 	imported := slices.Clone(m.fn.Pkg().Imports())
 	imported = slices.DeleteFunc(imported, func(pkg *types.Package) bool { return !hasMethod(pkg) })

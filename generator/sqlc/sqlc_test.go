@@ -2,6 +2,7 @@ package sqlc_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,20 +51,11 @@ func (q *Queries) Clear() error {
 // generate returns the output for the project with one replacement, and the fingerprint of its read.
 func generate(t *testing.T, old, with string) (output []byte, fingerprint uint64) {
 	t.Helper()
-	dir := t.TempDir()
+	files := map[string]string{}
 	for name, text := range project {
-		text = strings.ReplaceAll(text, old, with)
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		files[name] = strings.ReplaceAll(text, old, with)
 	}
-	result, err := generator.Generate(generator.Config{Dir: dir})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if len(result.Problems) > 0 {
-		t.Fatal(result.Problems)
-	}
+	result := run(t, files)
 	for _, method := range result.Packages[0].Wrappers()[0].Methods {
 		if method.Read != nil {
 			fingerprint = method.Read.Fingerprint
@@ -91,6 +83,48 @@ func TestChangedSQLChangesTheOutput(t *testing.T) {
 		}
 		if changed := fingerprint != oldFingerprint; changed != c.fingerprint {
 			t.Errorf("with a change to %s, the read gives up its entries: %t", name, changed)
+		}
+	}
+}
+
+func run(t *testing.T, files map[string]string) *generator.Result {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	result, err := generator.Generate(generator.Config{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(result.Problems) > 0 {
+		t.Fatal(result.Problems)
+	}
+	return result
+}
+
+func TestQueriesAreFoundInOtherPackages(t *testing.T) {
+	const methods = "Get(n int) (int, error); Clear() error"
+	for name, c := range map[string]struct{ imports, body string }{
+		"embedded through another package": {`"example.com/m/between"`, "between.Querier; error"},
+		"declared again":                   {`_ "example.com/m/db"`, methods},
+	} {
+		result := run(t, map[string]string{
+			"go.mod":          project["go.mod"],
+			"schema.sql":      project["schema.sql"],
+			"db/query.sql.go": project["query.sql.go"] + "type Querier interface{ " + methods + " }",
+			"between/q.go":    "package between\nimport db \"example.com/m/db\"\ntype Querier interface{ db.Querier }",
+			"store.go": "package m\nimport " + c.imports + "\n//cache:schema schema.sql\n\n" +
+				"//cache:wrap sqlc others=pass\ntype Store interface{ " + c.body + " }",
+		})
+		for _, method := range result.Packages[0].Wrappers()[0].Methods {
+			if (method.Read != nil) != (method.Name == "Get") || (method.Write != nil) != (method.Name == "Clear") {
+				t.Errorf("%s: %s has the read %v and the write %v", name, method.Name, method.Read, method.Write)
+			}
 		}
 	}
 }
