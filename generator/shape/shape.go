@@ -51,6 +51,8 @@ type Shape struct {
 	Base types.Type
 	// Marshal and Unmarshal name a Marshaler's methods.
 	Marshal, Unmarshal string
+	// Checked says that each value of a Marshaler must be seen to come back as it was.
+	Checked bool
 	// Codec is set for Custom.
 	Codec *Codec
 	// SkipZero says that the zero value of a Marshaler or Custom is stored as such, without calling anything.
@@ -85,9 +87,6 @@ type Func struct {
 	*types.Func
 	TypeArgs []types.Type
 }
-
-// ByJSON reports whether s is a Marshaler that has only JSON methods.
-func (s *Shape) ByJSON() bool { return s.Marshal == jsonMethods[0] }
 
 // HoldsTime reports whether a value of s, as the key of a map, may have a time in it.
 func (s *Shape) HoldsTime() bool {

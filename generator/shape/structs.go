@@ -102,6 +102,9 @@ var knownKinds = map[string]Kind{"time.Time": Time, "math/big.Int": BigInt, "net
 var marshalers = [][2]string{{"MarshalBinary", "UnmarshalBinary"}, {"GobEncode", "GobDecode"},
 	{"MarshalText", "UnmarshalText"}}
 
+// exactPackages have marshalers that are known to lose nothing.
+var exactPackages = []string{"math/big", "net/netip", "github.com/shopspring/decimal"}
+
 var jsonMethods = [2]string{"MarshalJSON", "UnmarshalJSON"}
 
 // classifyAs reports whether s can be handled as the declared type t.
@@ -121,7 +124,7 @@ func (b *builder) classifyAs(s *Shape, t *types.Named) bool {
 		candidates = slices.Clone(marshalers)
 		slices.Reverse(candidates)
 	}
-	// JSON is checked for exactness at each use. A tag must not fail, so it cannot be JSON.
+	// Equal tags must have equal bytes, which JSON does not promise.
 	if b.use != asTag && !b.yieldsToCodecs {
 		candidates = append(slices.Clip(candidates), jsonMethods)
 	}
@@ -129,6 +132,7 @@ func (b *builder) classifyAs(s *Shape, t *types.Named) bool {
 	for _, pair := range candidates {
 		if hasOwnMethod(t, pair[0], marshalSignature) && hasOwnMethod(t, pair[1], unmarshalSignature) {
 			s.Kind, s.Marshal, s.Unmarshal = Marshaler, pair[0], pair[1]
+			s.Checked = b.use != asTag && !slices.Contains(exactPackages, t.Obj().Pkg().Path())
 			s.immutable = isImmutable(t)
 			// A float would make -0 equal to the zero value. In a tag, a zero is a value like any other.
 			s.SkipZero = types.Comparable(t) && !holds(t, isFloat) && b.use != asTag

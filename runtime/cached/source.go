@@ -149,11 +149,11 @@ func (s *source) describe(ctx context.Context, call Call, encoded *engine.Answer
 
 // limit evaluates until= and unless=.
 func limit(ctx context.Context, call Call, encoded *engine.Answer) {
-	if e, ok := call.(expiring); ok {
-		encoded.Until = e.Until(ctx)
-	}
 	if w, ok := call.(withholding); ok {
 		encoded.Unless = w.Unless(ctx)
+	}
+	if e, ok := call.(expiring); ok && !encoded.Unless {
+		encoded.Until = e.Until(ctx)
 	}
 }
 

@@ -29,8 +29,8 @@ var (
 	ErrDynamicType = errors.New("an interface holds an unsupported type")
 	// ErrMarshaler means that a type's own marshaler, or a codec function, failed or panicked.
 	ErrMarshaler = errors.New("a marshaler or codec function failed")
-	// ErrInexactJSON means that a value does not come back from its own JSON as it was.
-	ErrInexactJSON = errors.New("a type's JSON form loses part of its value; give it a //cache:codec")
+	// ErrInexact means that a value does not come back from its own marshaler as it was.
+	ErrInexact = errors.New("a type's marshaler loses part of its value; give it a //cache:codec")
 	// ErrTimeKey means that a map has a time as a key that could not be looked up in a copy.
 	ErrTimeKey = errors.New("a map key is a time with a zone or a monotonic reading; use t.UTC() as the key")
 	// ErrZone means that a *time.Location is not the one that its name stands for.

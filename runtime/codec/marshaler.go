@@ -1,10 +1,5 @@
 package codec
 
-import (
-	"bytes"
-	"reflect"
-)
-
 // This file serves types that bring their own encoding: marshalers, protobuf messages and codec functions. That code
 // is not ours, so a panic in it is a failure like any other.
 
@@ -12,7 +7,7 @@ func marshalSafely(marshal func() ([]byte, error)) (data []byte, failure error) 
 	failure = ErrMarshaler
 	defer func() { _ = recover() }()
 	data, err := marshal()
-	if err == nil || err == ErrInexactJSON { //nolint:errorlint // one that wraps it may quote a value
+	if err == nil || err == ErrInexact { //nolint:errorlint // one that wraps it may quote a value
 		return data, err
 	}
 	return nil, ErrMarshaler
@@ -27,29 +22,6 @@ func unmarshalSafely(unmarshal func([]byte) error, data []byte) (ok bool) {
 func IsZero[T comparable](v T) bool {
 	var zero T
 	return v == zero
-}
-
-// jsonPointer is a pointer to a type that has both JSON methods.
-type jsonPointer[T any] interface {
-	*T
-	MarshalJSON() ([]byte, error)
-	UnmarshalJSON([]byte) error
-}
-
-// ExactJSON returns the MarshalJSON of *p, made to fail unless UnmarshalJSON gives
-// the same value back. JSON is written for other readers, and often rounds or redacts.
-func ExactJSON[T any, P jsonPointer[T]](p P) func() ([]byte, error) {
-	return func() ([]byte, error) {
-		data, err := p.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		back := P(new(T))
-		if back.UnmarshalJSON(bytes.Clone(data)) != nil || !reflect.DeepEqual(p, back) {
-			return nil, ErrInexactJSON
-		}
-		return data, nil
-	}
 }
 
 // Marshaled writes what marshal returns.

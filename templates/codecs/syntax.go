@@ -103,8 +103,9 @@ func (s *Set) method(sh *shape.Shape, p place, name string) *jen.Statement {
 
 // marshaler returns the func() ([]byte, error) of a Marshaler.
 func (s *Set) marshaler(sh *shape.Shape, p place) jen.Code {
-	if sh.ByJSON() {
-		return s.codec("ExactJSON").Call(s.asBase(sh, p))
+	if sh.Checked {
+		form := strings.TrimSuffix(strings.TrimPrefix(sh.Marshal, "Marshal"), "Encode")
+		return s.codec("Exact" + form).Call(s.asBase(sh, p))
 	}
 	return s.method(sh, p, sh.Marshal)
 }

@@ -24,5 +24,9 @@ type Store interface {
 	//cache:get
 	Price(id int) (vendored.Amount, error)
 	//cache:get
+	Echo(secret vendored.Secret) (string, error)
+	//cache:get
+	Secret() (vendored.Secret, error)
+	//cache:get
 	Describe(amount vendored.Amount) (json.RawMessage, error)
 }

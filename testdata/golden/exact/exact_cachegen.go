@@ -209,6 +209,87 @@ func (call *storePriceCall) Decode(d *codec.Decoder) {
 	decodeAmount(d, &call.ret)
 }
 
+// Echo caches its result for 1m.
+func (c *CachedStore) Echo(secret vendored.Secret) (string, error) {
+	ctx := context.Background()
+	call := storeEchoCall{secret: secret}
+	err := storeEcho.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeEcho = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.Echo",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0x0f4dab09daf5cb29,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// storeEchoCall holds the arguments and results of one call.
+type storeEchoCall struct {
+	secret vendored.Secret
+	ret    string
+}
+
+func (call *storeEchoCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Echo(call.secret)
+	return err
+}
+
+func (call *storeEchoCall) Key(_ context.Context, key *codec.Key) {
+	keySecret(key, call.secret)
+}
+
+func (call *storeEchoCall) Encode(e *codec.Encoder) {
+	encodeString(e, &call.ret)
+}
+
+func (call *storeEchoCall) Decode(d *codec.Decoder) {
+	*call = storeEchoCall{secret: call.secret}
+	decodeString(d, &call.ret)
+}
+
+func (call *storeEchoCall) Detach() {
+	codec.CloneStrings(&call.secret, encodeSecret, decodeSecret)
+}
+
+// Secret caches its result for 1m.
+func (c *CachedStore) Secret() (vendored.Secret, error) {
+	ctx := context.Background()
+	call := storeSecretCall{}
+	err := storeSecret.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeSecret = cached.NewRead(&cached.Policy{
+	Name:        "exact.Store.Secret",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/exact",
+	Fingerprint: 0xe582b654b1c52751,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// storeSecretCall holds the arguments and results of one call.
+type storeSecretCall struct {
+	ret vendored.Secret
+}
+
+func (call *storeSecretCall) Load(_ context.Context, next any) (err error) {
+	call.ret, err = next.(Store).Secret()
+	return err
+}
+
+func (call *storeSecretCall) Key(_ context.Context, _ *codec.Key) {}
+
+func (call *storeSecretCall) Encode(e *codec.Encoder) {
+	encodeSecret(e, &call.ret)
+}
+
+func (call *storeSecretCall) Decode(d *codec.Decoder) {
+	*call = storeSecretCall{}
+	decodeSecret(d, &call.ret)
+}
+
 // Describe caches its result for 1m.
 func (c *CachedStore) Describe(amount vendored.Amount) (json.RawMessage, error) {
 	ctx := context.Background()
@@ -297,6 +378,28 @@ func (c *CachedStore) EvictPrice(ctx context.Context, id int) error {
 	})
 }
 
+// EvictEcho evicts what Echo has cached for these arguments, after a write that
+// happened elsewhere.
+func (c *CachedStore) EvictEcho(ctx context.Context, secret vendored.Secret) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "exact.Store.EvictEcho",
+		Targets: func(targets *cached.Targets) {
+			storeEcho.Evict(targets, &storeEchoCall{secret: secret})
+		},
+	})
+}
+
+// EvictSecret evicts what Secret has cached for these arguments, after a write
+// that happened elsewhere.
+func (c *CachedStore) EvictSecret(ctx context.Context) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "exact.Store.EvictSecret",
+		Targets: func(targets *cached.Targets) {
+			storeSecret.Evict(targets, &storeSecretCall{})
+		},
+	})
+}
+
 // EvictDescribe evicts what Describe has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictDescribe(ctx context.Context, amount vendored.Amount) error {
@@ -317,6 +420,8 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "exact.Store.PerSlot", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xdf5dc91074286c8f},
 		{Name: "exact.Store.Zone", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xe48caf5adb4cc090},
 		{Name: "exact.Store.Price", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0x6a31dd185d817c33},
+		{Name: "exact.Store.Echo", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xac35dbaca97cc45d},
+		{Name: "exact.Store.Secret", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0xe3b0c44298fc1c14},
 		{Name: "exact.Store.Describe", Package: "github.com/cachegen/cachegen/testdata/golden/exact", Sum: 0x5f8bb2d70401110d},
 	},
 })
@@ -399,6 +504,32 @@ func decodeAmount(d *codec.Decoder, v *vendored.Amount) {
 	}
 }
 
+func keySecret(k *codec.Key, v vendored.Secret) {
+	if k.Present(!codec.IsZero(v)) {
+		k.Marshaled(codec.ExactText(&v))
+	}
+}
+
+func encodeString(e *codec.Encoder, v *string) {
+	e.String(*v)
+}
+
+func decodeString(d *codec.Decoder, v *string) {
+	*v = d.String()
+}
+
+func encodeSecret(e *codec.Encoder, v *vendored.Secret) {
+	if e.Present(!codec.IsZero(*v)) {
+		e.Marshaled(codec.ExactText(v))
+	}
+}
+
+func decodeSecret(d *codec.Decoder, v *vendored.Secret) {
+	if d.Bool() {
+		d.Marshaled(v.UnmarshalText)
+	}
+}
+
 func keyAmount(k *codec.Key, v vendored.Amount) {
 	if k.Present(!codec.IsZero(v)) {
 		k.Marshaled(codec.ExactJSON(&v))
@@ -432,6 +563,15 @@ func _(v *vendored.Amount) {
 }
 
 var _ = codec.MustHaveFields[vendored.Amount]("cents note")
+
+// If this does not compile, vendored.Secret has changed: run cachegen again.
+func _(v *vendored.Secret) {
+	var _ [unsafe.Sizeof(struct {
+		text string
+	}{})]byte = [unsafe.Sizeof(*v)]byte{}
+}
+
+var _ = codec.MustHaveFields[vendored.Secret]("text")
 
 // If this does not compile, Slot has changed: run cachegen again.
 func _(v *Slot) {

@@ -41,6 +41,10 @@ func (o *origin) Describe(amount vendored.Amount) (json.RawMessage, error) {
 	return fmt.Append(nil, amount), nil
 }
 
+func (o *origin) Echo(secret vendored.Secret) (string, error) { return fmt.Sprint(secret), nil }
+
+func (o *origin) Secret() (vendored.Secret, error) { return vendored.NewSecret("a"), nil }
+
 // twice runs a read two times, and checks how often that reached the origin.
 func twice(t *testing.T, name any, cached bool, read func(*CachedStore) bool) {
 	t.Helper()
@@ -107,6 +111,18 @@ func TestJSONIsUsedOnlyWhereItIsExact(t *testing.T) {
 		})
 		if text, _ := store.Describe(prices[id]); string(text) != fmt.Sprint(prices[id]) {
 			t.Errorf("%v is described as %s", prices[id], text)
+		}
+	}
+}
+
+func TestAMarshalerThatRedactsIsNotTrusted(t *testing.T) {
+	store := NewCachedStore(new(origin), runtimetest.New(t))
+	for _, text := range []string{"a", "b"} {
+		if got, _ := store.Echo(vendored.NewSecret(text)); got != "{"+text+"}" {
+			t.Errorf("the key of %s gave %s", text, got)
+		}
+		if got, _ := store.Secret(); got != vendored.NewSecret("a") {
+			t.Errorf("the result is %v", got)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package origins
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"testing"
 	"time"
@@ -41,6 +42,36 @@ func (o *arguments) Stale(_ context.Context, slug string, filter *Filter) (strin
 
 func (o *arguments) Local(_ context.Context, slug string) (User, error) {
 	return User{Email: slug}, nil
+}
+
+func (o *arguments) Plain(_ context.Context, id int) (int, error) { return id, nil }
+
+// Row sees an uncommitted change in a transaction.
+func (o *arguments) Row(_ context.Context, db DB, id int) (int, error) {
+	o.Note("Row")
+	if _, inTx := db.(*sql.Tx); inTx {
+		return -id, nil
+	}
+	return id, nil
+}
+
+func (o *arguments) Rows(ctx context.Context, db DB, ids []int) (map[int]int, error) {
+	return map[int]int{ids[0]: rig.Must(o.Row(ctx, db, ids[0]))}, nil
+}
+
+func TestAnIgnoredTransactionSkipsTheCache(t *testing.T) {
+	origin := new(arguments)
+	store := NewCachedArguments(origin, rig.Cache(t))
+	read := func(db DB, want int, loads ...string) {
+		t.Helper()
+		rig.Equal(t, rig.Must(store.Row(t.Context(), db, 7)), want)
+		rig.Equal(t, rig.Must(store.Rows(t.Context(), db, []int{7}))[7], want)
+		origin.Expect(t, loads...)
+	}
+	read(new(sql.Tx), -7, "Row", "Row")
+	read(new(sql.DB), 7, "Row", "Row")
+	read(new(sql.Tx), -7, "Row", "Row")
+	read(new(sql.DB), 7)
 }
 
 func TestAnArgumentThatTheOriginFillsIsAlwaysFilled(t *testing.T) {

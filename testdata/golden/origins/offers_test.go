@@ -40,6 +40,13 @@ func (o *offers) Many(ctx context.Context, ids []int) (rows []Offer, _ error) {
 	return rows, nil
 }
 
+func (o *offers) Existing(ctx context.Context, id int) (*Offer, error) { return o.Get(ctx, id) }
+
+func (o *offers) Visible(ctx context.Context, ids []int) (map[int]bool, error) {
+	o.Note("Visible")
+	return map[int]bool{ids[0]: isAdmin(ctx)}, nil
+}
+
 func (o *offers) Greet(ctx context.Context, asks string) (string, error) {
 	return o.Note(ctx.Value(contextKey(asks))), nil
 }
@@ -83,4 +90,24 @@ func TestOnlyIgnoredContextValuesAreCachedAcross(t *testing.T) {
 		ctx := context.WithValue(t.Context(), contextKey("viewer"), name)
 		rig.Equal(t, rig.Must(store.Greet(ctx, "viewer")), name)
 	}
+}
+
+func TestUnlessHoldsForAMissingRowThoughUntilPanicsOnIt(t *testing.T) {
+	origin := newOffers()
+	store := NewCachedOffers(origin, rig.Cache(t))
+	for range 2 {
+		rig.Must(store.Existing(t.Context(), ending))
+		rig.Must(store.Existing(t.Context(), missing))
+	}
+	origin.Expect(t, "1", "4", "4")
+}
+
+func TestTheConditionOfABatchVouchesForWhatItReads(t *testing.T) {
+	origin := newOffers()
+	store := NewCachedOffers(origin, rig.Cache(t))
+	for _, name := range []string{"ada", "admin", "bob"} {
+		ctx := context.WithValue(t.Context(), contextKey("viewer"), name)
+		rig.Equal(t, rig.Must(store.Visible(ctx, []int{1}))[1], name == "admin")
+	}
+	origin.Expect(t, "Visible", "Visible")
 }

@@ -27,6 +27,11 @@ type Filter struct {
 	Extra map[string]any
 }
 
+// DB is a pool or a transaction, like sqlc's DBTX.
+type DB interface {
+	ExecContext(context.Context, string, ...any) (sql.Result, error)
+}
+
 type Listing struct{ Users []User }
 
 type Offer struct {
@@ -47,6 +52,10 @@ func requestID(ctx context.Context) (string, bool) {
 	return id, ok
 }
 
+func isAdmin(ctx context.Context) bool { return ctx.Value(contextKey("viewer")) == "admin" }
+
+func endOf(o *Offer) *time.Time { return o.Ends }
+
 func idOf(u *User) int { return u.ID }
 
 func insertedID(r sql.Result) int {
@@ -62,6 +71,13 @@ type Arguments interface {
 	Search(ctx context.Context, query *Query) ([]string, error)
 	//cache:get
 	Count(ctx context.Context, page *Page) (int, error)
+
+	//cache:get ignore=db
+	Row(ctx context.Context, db DB, id int) (int, error)
+	//cache:get
+	Plain(ctx context.Context, id int) (int, error)
+	//cache:batch ids of=Plain ignore=db
+	Rows(ctx context.Context, db DB, ids []int) (map[int]int, error)
 
 	//cache:get stale=1h
 	Stale(ctx context.Context, slug string, filter *Filter) (string, error)
@@ -103,6 +119,11 @@ type Offers interface {
 	Get(ctx context.Context, id int) (*Offer, error)
 	//cache:batch ids by=ID ttl=1h until=ret.Ends unless=ret.Pending
 	Many(ctx context.Context, ids []int) ([]Offer, error)
+
+	//cache:get unless=(ret == nil) until=endOf(ret)
+	Existing(ctx context.Context, id int) (*Offer, error)
+	//cache:batch ids if=(!isAdmin(ctx))
+	Visible(ctx context.Context, ids []int) (map[int]bool, error)
 
 	//cache:get
 	Greet(ctx context.Context, asks string) (string, error)

@@ -188,6 +188,106 @@ func (call *argumentsCountCall) Detach() {
 	copyPagePtr(&call.page, &call.page)
 }
 
+// Row caches its result for 1m.
+func (c *CachedArguments) Row(ctx context.Context, db DB, id int) (int, error) {
+	call := argumentsRowCall{db: db, id: id}
+	err := argumentsRow.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var argumentsRow = cached.NewRead(&cached.Policy{
+	Name:        "origins.Arguments.Row",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/origins",
+	Fingerprint: 0xd8acff2a389176dd,
+	TTL:         time.Minute,
+	Jitter:      0.1,
+})
+
+// argumentsRowCall holds the arguments and results of one call.
+type argumentsRowCall struct {
+	db  DB
+	id  int
+	ret int
+}
+
+func (call *argumentsRowCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Arguments).Row(ctx, call.db, call.id)
+	return err
+}
+
+func (call *argumentsRowCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *argumentsRowCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *argumentsRowCall) Decode(d *codec.Decoder) {
+	*call = argumentsRowCall{db: call.db, id: call.id}
+	decodeInt(d, &call.ret)
+}
+
+func (call *argumentsRowCall) Handles() []any {
+	return []any{call.db}
+}
+
+// Plain caches its result for 1m.
+func (c *CachedArguments) Plain(ctx context.Context, id int) (int, error) {
+	call := argumentsPlainCall{id: id}
+	err := argumentsPlain.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var argumentsPlain = cached.NewRead(&cached.Policy{
+	Name:        "origins.Arguments.Plain",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/origins",
+	Fingerprint: 0x0f9e7ff0691e478e,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+})
+
+// argumentsPlainCall holds the arguments and results of one call.
+type argumentsPlainCall struct {
+	id  int
+	ret int
+}
+
+func (call *argumentsPlainCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Arguments).Plain(ctx, call.id)
+	return err
+}
+
+func (call *argumentsPlainCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *argumentsPlainCall) Encode(e *codec.Encoder) {
+	encodeInt(e, &call.ret)
+}
+
+func (call *argumentsPlainCall) Decode(d *codec.Decoder) {
+	*call = argumentsPlainCall{id: call.id}
+	decodeInt(d, &call.ret)
+}
+
+// Rows shares the entries of Plain. The origin is asked only for the ids that
+// are missing.
+func (c *CachedArguments) Rows(ctx context.Context, db DB, ids []int) (map[int]int, error) {
+	batch := cached.Batch[argumentsPlainCall, int, int]{
+		Name:       "origins.Arguments.Rows",
+		Read:       argumentsPlain,
+		Parts:      func(call *argumentsPlainCall) (*int, *int) { return &call.id, &call.ret },
+		Handles:    []any{db},
+		Foreground: true,
+	}
+	load := func(ctx context.Context, _ *argumentsPlainCall, ids []int) (map[int]int, error) {
+		return c.next.Rows(ctx, db, ids)
+	}
+	return cached.Map(ctx, &c.cache, batch, ids, load)
+}
+
 // Stale caches its result for 1m. An expired entry is served for 1h, while one
 // caller refreshes it.
 func (c *CachedArguments) Stale(ctx context.Context, slug string, filter *Filter) (string, error) {
@@ -323,6 +423,41 @@ func (c *CachedArguments) EvictCount(ctx context.Context, page *Page) error {
 	})
 }
 
+// EvictRow evicts what Row has cached for these arguments, after a write that
+// happened elsewhere.
+func (c *CachedArguments) EvictRow(ctx context.Context, db DB, id int) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Arguments.EvictRow",
+		Targets: func(targets *cached.Targets) {
+			argumentsRow.Evict(targets, &argumentsRowCall{db: db, id: id})
+		},
+	})
+}
+
+// EvictPlain evicts what Plain has cached for these arguments, after a write
+// that happened elsewhere.
+func (c *CachedArguments) EvictPlain(ctx context.Context, id int) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Arguments.EvictPlain",
+		Targets: func(targets *cached.Targets) {
+			argumentsPlain.Evict(targets, &argumentsPlainCall{id: id})
+		},
+	})
+}
+
+// EvictRows evicts what Rows has cached for these arguments, after a write that
+// happened elsewhere.
+func (c *CachedArguments) EvictRows(ctx context.Context, db DB, ids []int) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Arguments.EvictRows",
+		Targets: func(targets *cached.Targets) {
+			for _, id := range ids {
+				argumentsPlain.Evict(targets, &argumentsPlainCall{id: id})
+			}
+		},
+	})
+}
+
 // EvictStale evicts what Stale has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedArguments) EvictStale(ctx context.Context, slug string, filter *Filter) error {
@@ -353,6 +488,8 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "origins.Arguments.List", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x27ac547948f7a810},
 		{Name: "origins.Arguments.Search", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x37f5343911956358},
 		{Name: "origins.Arguments.Count", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x27ac547948f7a810},
+		{Name: "origins.Arguments.Row", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x80a74570ac723fd9},
+		{Name: "origins.Arguments.Plain", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x6a31dd185d817c33},
 		{Name: "origins.Arguments.Stale", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x43b6b49230a348ec},
 		{Name: "origins.Arguments.Local", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
 	},
@@ -1111,6 +1248,116 @@ func (call *offersManyCall) Ignore(ctx context.Context) {
 	_, _ = requestID(ctx)
 }
 
+// Existing caches its result for 1m, and a missing row for 12s. None is served
+// after endOf(ret). A result is not stored if ret == nil.
+func (c *CachedOffers) Existing(ctx context.Context, id int) (*Offer, error) {
+	call := offersExistingCall{id: id}
+	err := offersExisting.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var offersExisting = cached.NewRead(&cached.Policy{
+	Name:        "origins.Offers.Existing",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/origins",
+	Fingerprint: 0x981628259af32a1b,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+})
+
+// offersExistingCall holds the arguments and results of one call.
+type offersExistingCall struct {
+	id  int
+	ret *Offer
+}
+
+func (call *offersExistingCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Offers).Existing(ctx, call.id)
+	return err
+}
+
+func (call *offersExistingCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *offersExistingCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *offersExistingCall) Until(_ context.Context) time.Time {
+	if endOf(call.ret) != nil {
+		return *endOf(call.ret)
+	}
+	return time.Time{}
+}
+
+func (call *offersExistingCall) Unless(_ context.Context) bool {
+	return call.ret == nil
+}
+
+func (call *offersExistingCall) Encode(e *codec.Encoder) {
+	encodeOfferPtr(e, &call.ret)
+}
+
+func (call *offersExistingCall) Decode(d *codec.Decoder) {
+	*call = offersExistingCall{id: call.id}
+	decodeOfferPtr(d, &call.ret)
+}
+
+func (call *offersExistingCall) Ignore(ctx context.Context) {
+	_, _ = requestID(ctx)
+}
+
+// Visible caches each row for 1m, and a missing row for 12s, if !isAdmin(ctx).
+// The origin is asked only for the ids that are missing.
+func (c *CachedOffers) Visible(ctx context.Context, ids []int) (map[int]bool, error) {
+	if !(!isAdmin(ctx)) {
+		ctx = runtime.Bypass(ctx)
+	}
+	batch := cached.Batch[offersVisibleCall, int, bool]{
+		Name:  "origins.Offers.Visible",
+		Read:  offersVisible,
+		Parts: func(call *offersVisibleCall) (*int, *bool) { return &call.id, &call.ret },
+	}
+	load := func(ctx context.Context, _ *offersVisibleCall, ids []int) (map[int]bool, error) {
+		return c.next.Visible(ctx, ids)
+	}
+	return cached.Map(ctx, &c.cache, batch, ids, load)
+}
+
+var offersVisible = cached.NewRead(&cached.Policy{
+	Name:        "origins.Offers.Visible",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/origins",
+	Fingerprint: 0xcecfe0d33a398a9c,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+})
+
+// offersVisibleCall holds the arguments and results of one call.
+type offersVisibleCall struct {
+	id  int
+	ret bool
+}
+
+func (call *offersVisibleCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(int64(call.id))
+}
+
+func (call *offersVisibleCall) Encode(e *codec.Encoder) {
+	encodeBool(e, &call.ret)
+}
+
+func (call *offersVisibleCall) Decode(d *codec.Decoder) {
+	*call = offersVisibleCall{id: call.id}
+	decodeBool(d, &call.ret)
+}
+
+func (call *offersVisibleCall) Ignore(ctx context.Context) {
+	_, _ = requestID(ctx)
+	_ = !isAdmin(ctx)
+}
+
 // Greet caches its result for 1m.
 func (c *CachedOffers) Greet(ctx context.Context, asks string) (string, error) {
 	call := offersGreetCall{asks: asks}
@@ -1230,6 +1477,30 @@ func (c *CachedOffers) EvictMany(ctx context.Context, ids []int) error {
 	})
 }
 
+// EvictExisting evicts what Existing has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedOffers) EvictExisting(ctx context.Context, id int) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Offers.EvictExisting",
+		Targets: func(targets *cached.Targets) {
+			offersExisting.Evict(targets, &offersExistingCall{id: id})
+		},
+	})
+}
+
+// EvictVisible evicts what Visible has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedOffers) EvictVisible(ctx context.Context, ids []int) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Offers.EvictVisible",
+		Targets: func(targets *cached.Targets) {
+			for _, id := range ids {
+				offersVisible.Evict(targets, &offersVisibleCall{id: id})
+			}
+		},
+	})
+}
+
 // EvictGreet evicts what Greet has cached for these arguments, after a write
 // that happened elsewhere.
 func (c *CachedOffers) EvictGreet(ctx context.Context, asks string) error {
@@ -1259,6 +1530,8 @@ var _ = cached.Link(cached.Wrapper{
 	Digests: []cached.Digest{
 		{Name: "origins.Offers.Get", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x6a31dd185d817c33},
 		{Name: "origins.Offers.Many", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x6a31dd185d817c33},
+		{Name: "origins.Offers.Existing", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x6a31dd185d817c33},
+		{Name: "origins.Offers.Visible", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x6a31dd185d817c33},
 		{Name: "origins.Offers.Greet", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
 		{Name: "origins.Offers.Trusted", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
 	},
