@@ -31,6 +31,7 @@ func Program(program *load.Program) []Result {
 		program: program, indexes: map[string]*index{}, reached: map[*directive.Type]bool{},
 		databases: map[databaseKey]*database{},
 	}
+	r.queries = map[*types.Package]map[string]string{}
 	var builders []*builder
 	for _, pkg := range program.Roots {
 		problems := &diag.List{Fset: program.Fset, Items: slices.Clone(pkg.Problems.Items)}
@@ -57,6 +58,7 @@ type run struct {
 	reached map[*directive.Type]bool
 
 	databases map[databaseKey]*database
+	queries   map[*types.Package]map[string]string
 }
 
 // A builder builds the model of one package.

@@ -120,7 +120,7 @@ func (w *wrapper) build() {
 	}
 	for _, pass := range []func(*method){
 		(*method).buildGet, (*method).buildBatch, (*method).buildWrite, (*method).buildTables,
-		(*method).finishRead, (*method).checkLeaks,
+		(*method).finishRead, (*method).checkLeaks, (*method).checkQueryText,
 	} {
 		for _, m := range w.methods {
 			if !m.broken {

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -158,6 +160,22 @@ func (p *Program) source(listed *packages.Package) *Package {
 		p.sources[listed.PkgPath] = newPackage(p.Fset, listed)
 	}
 	return p.sources[listed.PkgPath]
+}
+
+// Texts yields the content of each Go file of a package that the last TypeCheck found.
+func (p *Program) Texts(path string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, name := range p.loaded[path].GoFiles {
+			text, err := os.ReadFile(name)
+			if errors.Is(err, fs.ErrNotExist) { // it is only in the overlay
+				continue
+			}
+			p.fail(err)
+			if !yield(text) {
+				return
+			}
+		}
+	}
 }
 
 // Dir returns the directory of a package that the last TypeCheck found.

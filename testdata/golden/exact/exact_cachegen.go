@@ -438,6 +438,8 @@ func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
 			{Name: "PerSlot", Params: "day", Read: storePerSlot, Func: (*CachedStore).PerSlot},
 			{Name: "Zone", Params: "zone", Read: storeZone, Func: (*CachedStore).Zone},
 			{Name: "Price", Params: "id", Read: storePrice, Func: (*CachedStore).Price},
+			{Name: "Echo", Params: "secret", Read: storeEcho, Func: (*CachedStore).Echo},
+			{Name: "Secret", Read: storeSecret, Func: (*CachedStore).Secret},
 			{Name: "Describe", Params: "amount", Read: storeDescribe, Func: (*CachedStore).Describe},
 		},
 	}

@@ -506,6 +506,9 @@ func (argumentsOutline) Outline(next any, binding cached.Binding) cached.Outline
 			{Name: "List", Params: "page", Read: argumentsList, Func: (*CachedArguments).List},
 			{Name: "Search", Params: "query", Read: argumentsSearch, Func: (*CachedArguments).Search},
 			{Name: "Count", Params: "page", Read: argumentsCount, Func: (*CachedArguments).Count},
+			{Name: "Row", Params: "db id", Read: argumentsRow, Func: (*CachedArguments).Row},
+			{Name: "Plain", Params: "id", Read: argumentsPlain, Func: (*CachedArguments).Plain},
+			{Name: "Rows", Params: "db ids", IDs: "ids", Read: argumentsPlain, Func: (*CachedArguments).Rows},
 			{Name: "Stale", Params: "slug filter", Read: argumentsStale, Func: (*CachedArguments).Stale},
 			{Name: "Local", Params: "slug", Read: argumentsLocal, Func: (*CachedArguments).Local},
 		},
@@ -1547,6 +1550,8 @@ func (offersOutline) Outline(next any, binding cached.Binding) cached.Outline {
 		Methods: []cached.Method{
 			{Name: "Get", Params: "id", Read: offersGet, Func: (*CachedOffers).Get},
 			{Name: "Many", Params: "ids", IDs: "ids", Read: offersMany, Func: (*CachedOffers).Many},
+			{Name: "Existing", Params: "id", Read: offersExisting, Func: (*CachedOffers).Existing},
+			{Name: "Visible", Params: "ids", IDs: "ids", Read: offersVisible, Func: (*CachedOffers).Visible},
 			{Name: "Greet", Params: "asks", Read: offersGreet, Func: (*CachedOffers).Greet},
 			{Name: "Trusted", Params: "asks", Read: offersTrusted, Func: (*CachedOffers).Trusted},
 		},
