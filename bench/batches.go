@@ -1,49 +1,62 @@
 package main
 
 import (
-	"encoding/json"
-	"strconv"
+	"context"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/cachegen/cachegen/bench/users"
 )
 
-// batches compares with a hand-written MGET of JSON rows, which has no tags to check.
-func batches(callers int, tagged bool) func(*rig) comparison {
-	return func(r *rig) comparison {
-		const size = 100
-		s, origin := single(r), &users.Origin{}
-		store, client := r.wrap(s, origin), r.connect(s, peerPool)
-		w, many := oneRow, store.Many
-		if tagged {
-			w, many = argumentTag, store.ManyTagged
+// openMGET reads with one MGET, loads the missing rows together, and stores them in one pipeline.
+func openMGET(r *rig, s site, namespace string, origin *users.Origin) repository {
+	client := r.connect(s, peerPool)
+	getMany := func(ctx context.Context, ids []int64) ([]*users.User, error) {
+		values, err := client.MGet(ctx, peerKeys(namespace, ids)...).Result()
+		if err != nil {
+			return nil, err
 		}
-		byHand := textbook[users.User](client)
-		r.warm(w.keys, w.getters(store, origin, []peer[users.User]{byHand})...)
-		pick := func(by caller) []int64 {
-			ids, first := make([]int64, size), by.Int64N(w.keys)
-			for i := range ids {
-				ids[i] = 1 + (first+int64(i)*37)%w.keys
+		found := make([]*users.User, len(ids))
+		var missing []int64
+		for i, value := range values {
+			text, ok := value.(string)
+			if !ok {
+				missing = append(missing, ids[i])
+			} else if found[i], err = decode[users.User]([]byte(text)); err != nil {
+				return nil, err
 			}
-			return ids
 		}
-
-		return r.raceHits(callers, origin, []contender{
-			{"cachegen", func(by caller) error {
-				_, err := many(by.ctx, pick(by))
-				return err
-			}},
-			{"MGET with JSON", func(by caller) error {
-				keys := make([]string, size)
-				for i, id := range pick(by) {
-					keys[i] = byHand.prefix + strconv.FormatInt(id, 10)
-				}
-				values, err := client.MGet(by.ctx, keys...).Result()
-				rows := make([]*users.User, len(values))
-				for i := 0; i < len(values) && err == nil; i++ {
-					err = json.Unmarshal([]byte(values[i].(string)), &rows[i])
-				}
-				return err
-			}},
-		})
+		if len(missing) == 0 {
+			return found, nil
+		}
+		loaded, err := origin.GetMany(ctx, missing)
+		if err != nil {
+			return nil, err
+		}
+		next := 0
+		for i := range found {
+			if found[i] == nil {
+				found[i] = loaded[next]
+				next++
+			}
+		}
+		return found, storeAll(ctx, client.Pipeline(), namespace, loaded)
 	}
+
+	repo := byHand(textbook[users.User](client), namespace, origin)
+	repo.getMany = getMany
+	return repo
+}
+
+func storeAll(ctx context.Context, pipe redis.Pipeliner, namespace string, rows []*users.User) error {
+	for _, user := range rows {
+		encoded, err := msgpack.Marshal(user)
+		if err != nil {
+			return err
+		}
+		pipe.Set(ctx, peerKey(namespace, user.ID), encoded, peerTTL)
+	}
+	_, err := pipe.Exec(ctx)
+	return err
 }

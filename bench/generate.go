@@ -5,22 +5,22 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
 )
 
-// project is a module of repositories, with both generators built.
+// project is a module of repositories, with cachegen built for it.
 type project struct {
 	*rig
-	dir, cachegen, moq string
+	dir, cachegen string
 }
 
 func (r *rig) newProject() project {
+	const module = "github.com/cachegen/cachegen"
 	p := project{rig: r, dir: r.TempDir()}
-	p.cachegen, p.moq = filepath.Join(p.dir, "cachegen"), filepath.Join(p.dir, "moq")
-	p.exec(".", "go", "build", "-o", p.cachegen, "github.com/cachegen/cachegen/cmd/cachegen")
-	p.exec(".", "go", "build", "-o", p.moq, "github.com/matryer/moq")
+	p.cachegen = p.build(module + "/cmd/cachegen")
 	root, err := filepath.Abs("..")
 	r.check(err)
 	for _, name := range []string{"go.mod", "go.sum"} {
@@ -29,83 +29,135 @@ func (r *rig) newProject() project {
 		r.check(os.WriteFile(filepath.Join(p.dir, name), content, 0o600))
 	}
 	p.exec(p.dir, "go", "mod", "edit", "-module=example.com/project",
-		"-require=github.com/cachegen/cachegen@v0.0.0", "-replace=github.com/cachegen/cachegen="+root)
+		"-require="+module+"@v0.0.0", "-replace="+module+"="+root)
 	return p
+}
+
+// build returns the path of the built command.
+func (p project) build(command string) string {
+	binary := filepath.Join(p.dir, path.Base(command))
+	p.exec(".", "go", "build", "-o", binary, command)
+	return binary
 }
 
 // exec returns the command's time in milliseconds.
 func (p project) exec(dir, name string, args ...string) float64 {
-	cmd := exec.Command(name, args...)
-	cmd.Dir = dir
 	began := time.Now()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		p.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
+	p.run(dir, name, args...)
 	return time.Since(began).Seconds() * 1000
 }
 
-// write makes a package whose interface has reads, lists and writes, and a row type for every ten methods. The revision changes its
-// source, as the edit does that makes a developer run a generator.
-func (p project) write(name string, methods int, revision int64) (dir string) {
+func (p project) run(dir, name string, args ...string) *os.ProcessState {
+	cmd := exec.Command(name, args...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		p.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	return cmd.ProcessState
+}
+
+const (
+	repoSource = `package %s
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+const Revision = %d
+%s
+//cache:wrap notfound=sql.ErrNoRows
+type Repo interface {%s}
+`
+	rowSource = `
+type Row%d struct {
+	ID   int64
+	Name string
+	Note sql.NullString
+	Tags []string
+	At   *time.Time
+}
+`
+	getSource = `
+	//cache:get
+	Get%d(ctx context.Context, id int64) (*Row%d, error)
+`
+	listSource = `
+	//cache:get ttl=30s
+	List%d(ctx context.Context, name string, limit int) ([]Row%d, error)
+`
+	saveSource = `
+	//cache:evict Get%d(row.ID) List%d
+	Save%d(ctx context.Context, row *Row%d) error
+`
+)
+
+// write makes a package whose interface has reads, lists and writes, and a row type for every ten
+// methods. Its source differs each time, as after the edit that makes a developer run a generator.
+func (p project) write(name string, methods int) (dir string) {
 	var types, iface strings.Builder
 	for i := range methods {
-		row := fmt.Sprint("Row", i/10)
+		row := i / 10
 		if i%10 == 0 {
-			fmt.Fprintf(&types, "type %s struct {\n\tID int64\n\tName string\n\tNote sql.NullString\n\tTags []string\n\tAt *time.Time\n}\n\n", row)
+			fmt.Fprintf(&types, rowSource, row)
 		}
 		switch i % 3 {
 		case 0:
-			fmt.Fprintf(&iface, "\t//cache:get\n\tGet%d(ctx context.Context, id int64) (*%s, error)\n", i, row)
+			fmt.Fprintf(&iface, getSource, i, row)
 		case 1:
-			fmt.Fprintf(&iface, "\t//cache:get ttl=30s\n\tList%d(ctx context.Context, name string, limit int) ([]%s, error)\n", i, row)
+			fmt.Fprintf(&iface, listSource, i, row)
 		case 2:
-			fmt.Fprintf(&iface, "\t//cache:evict Get%d(row.ID) List%d\n\tSave%d(ctx context.Context, row *%s) error\n", i-2, i-1, i, row)
+			fmt.Fprintf(&iface, saveSource, i-2, i-1, i, row)
 		}
 	}
 	dir = filepath.Join(p.dir, name)
+	source := fmt.Appendf(nil, repoSource, name, time.Now().UnixNano(), &types, &iface)
 	p.check(os.MkdirAll(dir, 0o700))
-	p.check(os.WriteFile(filepath.Join(dir, "repo.go"), fmt.Appendf(nil,
-		"package %s\n\nimport (\n\t\"context\"\n\t\"database/sql\"\n\t\"time\"\n)\n\nconst Revision = %d\n\n%s//cache:wrap notfound=sql.ErrNoRows\ntype Repo interface {\n%s}\n",
-		name, revision, &types, &iface), 0o600))
+	p.check(os.WriteFile(filepath.Join(dir, "repo.go"), source, 0o600))
 	return dir
 }
 
-// againstMoq gives each tool a project of its own, with its previous output in place and the source just edited.
-func againstMoq(packages int) func(*rig) comparison {
-	return func(r *rig) comparison {
-		projects := []project{r.newProject(), r.newProject()}
-		generate := func(tool int) (took float64) {
-			p := projects[tool]
-			for i := range packages {
-				if dir := p.write(fmt.Sprint("repo", i), 20, time.Now().UnixNano()); tool == 1 {
-					took += p.exec(dir, p.moq, "-out", "repo_moq.go", ".", "Repo")
-				}
-			}
-			if tool == 0 {
-				return p.exec(p.dir, p.cachegen, "./...")
-			}
-			return took
-		}
-		generate(0)
-		generate(1)
-		return comparison{figures: interleave(max(*rounds/packages, 3), []string{"cachegen", "moq"}, generate), unit: " ms", lowerIsBetter: true}
-	}
+// timed runs a first round that is not counted, to fill Go's build cache and leave earlier output.
+func timed(rounds int, names []string, milliseconds func(tool int) float64) comparison {
+	interleave(1, names, milliseconds)
+	return comparison{figures: interleave(rounds, names, milliseconds), unit: " ms", lowerIsBetter: true}
 }
 
-func growth(r *rig) comparison {
+// againstMoq compares with a generator that also reads an interface and writes a type for it.
+func againstMoq(r *rig) comparison {
 	p := r.newProject()
-	sizes := []int{1000, 100}
-	var lines [2]int
-	var compiles [2][]float64
-	measure := func(i int) float64 {
-		dir := p.write(fmt.Sprint("repo", sizes[i]), sizes[i], time.Now().UnixNano())
-		took := p.exec(dir, p.cachegen)
-		output, err := os.ReadFile(filepath.Join(dir, "repo_cachegen.go"))
-		r.check(err)
-		lines[i], compiles[i] = bytes.Count(output, []byte("\n")), append(compiles[i], p.exec(dir, "go", "build"))
-		return took * float64(sizes[0]/sizes[i])
-	}
-	figures := interleave(3, []string{"cachegen", "ten times 100 methods"}, measure)
-	return comparison{figures, " ms", true, fmt.Sprintf("%.1f times the lines, %.1f times the compile time (%.1f s)",
-		float64(lines[0])/float64(lines[1]), quantile(compiles[0], 0.5)/quantile(compiles[1], 0.5), quantile(compiles[0], 0.5)/1000)}
+	moq := p.build("github.com/matryer/moq")
+	return timed(*rounds, []string{"cachegen", "moq"}, func(tool int) float64 {
+		if tool == 0 {
+			return p.exec(p.write("cached", 20), p.cachegen)
+		}
+		return p.exec(p.write("mocked", 20), moq, "-out", "repo_moq.go", ".", "Repo")
+	})
+}
+
+func manyPackages(r *rig) comparison {
+	p := r.newProject()
+	return timed(slowRounds(), []string{"cachegen"}, func(int) float64 {
+		for i := range 100 {
+			p.write(fmt.Sprint("repo", i), 20)
+		}
+		return p.exec(p.dir, p.cachegen, "./...")
+	})
+}
+
+// compileTime is the CPU time of go build, when only the generated package has changed.
+func compileTime(r *rig) comparison {
+	p := r.newProject()
+	var dir string
+	c := timed(slowRounds(), []string{"cachegen"}, func(int) float64 {
+		dir = p.write("repo", 100)
+		p.run(dir, p.cachegen)
+		build := p.run(dir, "go", "build")
+		return (build.UserTime() + build.SystemTime()).Seconds() * 1000
+	})
+	output, err := os.ReadFile(filepath.Join(dir, "repo_cachegen.go"))
+	r.check(err)
+	c.note = fmt.Sprint(bytes.Count(output, []byte("\n")), " generated lines")
+	return c
 }

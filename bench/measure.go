@@ -1,135 +1,129 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"os"
 	goruntime "runtime"
 	"runtime/pprof"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// contender is one side of a comparison. The first is always cachegen.
+// contender is one side of a race. The first is always cachegen.
 type contender struct {
 	name string
-	call func(caller) error
+	call func(*caller) error
 }
 
-// caller is one goroutine's own context, which can be cancelled as a request's can, and its random numbers.
+// caller is one goroutine of a race.
 type caller struct {
-	ctx context.Context
+	// ctx can be cancelled, as a request's can.
+	ctx   context.Context
+	index int
 	*rand.Rand
 }
 
-type figure struct {
-	name  string
-	value float64
-}
-
-// comparison is cachegen's figure and then the others'.
-type comparison struct {
-	figures       []figure
-	unit          string
-	lowerIsBetter bool
-	note          string
-}
-
-// best is the best of the other contenders' figures.
-func (c comparison) best() figure {
-	return slices.MaxFunc(c.figures[min(1, len(c.figures)-1):], func(a, b figure) int { return cmp.Compare(c.ratioTo(b), c.ratioTo(a)) })
-}
-
-// without leaves out the contenders whose names end in suffix.
-func (c comparison) without(suffix string) comparison {
-	c.figures = slices.DeleteFunc(slices.Clone(c.figures), func(f figure) bool { return strings.HasSuffix(f.name, suffix) })
-	return c
-}
-
-// ratioTo is above 1 where cachegen is better.
-func (c comparison) ratioTo(other figure) float64 {
-	if c.lowerIsBetter {
-		return other.value / c.figures[0].value
-	}
-	return c.figures[0].value / other.value
-}
-
-// race measures calls per second. Between turns it calls reset, if there is one.
-func (r *rig) race(callers int, reset func(), contenders ...contender) comparison {
-	if *profile != "" {
+// race measures calls per second. It also returns how many calls each contender made in all.
+func (r *rig) race(callers int, contenders []contender) (comparison, []int64) {
+	if *cpuProfile != "" || *memProfile != "" {
 		contenders = contenders[:1]
-		file, err := os.Create(*profile)
-		r.check(err)
-		r.check(pprof.StartCPUProfile(file))
-		defer func() { pprof.StopCPUProfile(); r.check(file.Close()) }()
+		defer r.startProfiles()()
 	}
-	for _, c := range contenders {
-		r.throughput(callers, *window, c) // opens connections
-	}
-	return comparison{unit: "/s", figures: interleave(*rounds, namesOf(contenders), func(i int) float64 {
-		if reset != nil {
-			reset()
-		}
+	names := make([]string, len(contenders))
+	calls := make([]int64, len(contenders))
+	turn := func(i int) float64 {
+		// No contender pays for collecting another's garbage.
 		goruntime.GC()
-		return r.throughput(callers, *window, contenders[i])
-	})}
-}
-
-func fewRounds() int { return *rounds/5 | 1 }
-
-func namesOf(contenders []contender) (names []string) {
-	for _, c := range contenders {
-		names = append(names, c.name)
+		made, took := r.callFor(*window, callers, contenders[i])
+		calls[i] += made
+		return float64(made) / took.Seconds()
 	}
-	return names
+	for i, c := range contenders {
+		names[i] = c.name
+		turn(i) // The first turn opens connections, and is not timed.
+	}
+	return comparison{figures: interleave(*rounds, names, turn), unit: "/s"}, calls
 }
 
-// interleave takes each contender's median. Every round starts with another contender, so that drift in the machine favours none.
+// slowRounds is the number of rounds for rows whose turns are long.
+func slowRounds() int { return *rounds/3 | 1 }
+
+// interleave starts every round with another contender, so that drift in the machine favours none.
 func interleave(rounds int, names []string, measure func(contender int) float64) []figure {
-	samples := make([][]float64, len(names))
+	figures := make([]figure, len(names))
 	for round := range rounds {
 		for turn := range names {
 			i := (round + turn) % len(names)
-			samples[i] = append(samples[i], measure(i))
+			figures[i].name = names[i]
+			figures[i].samples = append(figures[i].samples, measure(i))
 		}
-	}
-	figures := make([]figure, len(names))
-	for i, name := range names {
-		figures[i] = figure{name, quantile(samples[i], 0.5)}
 	}
 	return figures
 }
 
-func (r *rig) throughput(callers int, d time.Duration, c contender) float64 {
-	var calls atomic.Int64
+// callFor has every caller repeat its call until d has passed.
+func (r *rig) callFor(d time.Duration, callers int, c contender) (calls int64, took time.Duration) {
+	var total atomic.Int64
 	var stop atomic.Bool
 	var running sync.WaitGroup
 	began := time.Now()
 	time.AfterFunc(d, func() { stop.Store(true) })
-	for range callers {
+	for index := range callers {
 		running.Go(func() {
 			ctx, cancel := context.WithCancel(r.ctx)
 			defer cancel()
-			by, n := caller{ctx, rand.New(rand.NewPCG(rand.Uint64(), 0))}, int64(0)
-			for ; !stop.Load(); n++ {
+			by := &caller{ctx, index, rand.New(rand.NewPCG(rand.Uint64(), 0))}
+			made := int64(0)
+			for made == 0 || !stop.Load() {
 				if err := c.call(by); err != nil {
 					r.Fatal(c.name, ": ", err)
 				}
+				made++
 			}
-			calls.Add(n)
+			total.Add(made)
 		})
 	}
 	running.Wait()
-	return float64(calls.Load()) / time.Since(began).Seconds()
+	return total.Load(), time.Since(began)
 }
 
-func quantile(samples []float64, q float64) float64 {
-	slices.Sort(samples)
-	return samples[int(q*float64(len(samples)-1)+0.5)]
+// warm reads the ids from 1 to keys. It does so twice, because some caches keep a value in process
+// memory only once they have found it in Redis.
+func (r *rig) warm(keys int64, read func(ctx context.Context, id int64) error) {
+	const callers = 64
+	for range 2 {
+		var running sync.WaitGroup
+		for first := range int64(callers) {
+			running.Go(func() {
+				for id := 1 + first; id <= keys; id += callers {
+					r.check(read(r.ctx, id))
+				}
+			})
+		}
+		running.Wait()
+	}
+}
+
+// startProfiles starts what -cpuprofile and -memprofile ask for.
+func (r *rig) startProfiles() (stop func()) {
+	create := func(name string) *os.File {
+		file, err := os.Create(name)
+		r.check(err)
+		r.Cleanup(func() { _ = file.Close() })
+		return file
+	}
+	if *cpuProfile != "" {
+		r.check(pprof.StartCPUProfile(create(*cpuProfile)))
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		if *memProfile != "" {
+			goruntime.GC()
+			r.check(pprof.Lookup("allocs").WriteTo(create(*memProfile), 0))
+		}
+	}
 }
 
 // latencies collects durations, in milliseconds, from many goroutines.

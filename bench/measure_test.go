@@ -1,50 +1,124 @@
 package main
 
 import (
+	"context"
+	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/cachegen/cachegen/bench/users"
+	"github.com/cachegen/cachegen/runtime"
 )
 
-func TestRatioIsToTheBestOtherContender(t *testing.T) {
-	figures := []figure{{"cachegen", 6}, {"low", 2}, {"high", 12}, {"middle", 4}}
-	for _, c := range []struct {
-		lowerIsBetter bool
-		best          string
-		ratio         float64
-	}{{false, "high", 0.5}, {true, "low", 1.0 / 3}} {
-		r := row{comparison: comparison{figures: figures, lowerIsBetter: c.lowerIsBetter}}
-		if r.best().name != c.best || r.ratio() != c.ratio {
-			t.Errorf("got %vx to %s, want %vx to %s", r.ratio(), r.best().name, c.ratio, c.best)
-		}
-	}
-}
-
-func TestRoundsRotateAndTheMedianCounts(t *testing.T) {
-	samples := []float64{1, 10, 90, 2, 900, 20}
-	var order []int
-	got := interleave(3, []string{"a", "b"}, func(contender int) float64 {
-		order = append(order, contender)
-		return samples[len(order)-1]
-	})
-	if !slices.Equal(order, []int{0, 1, 1, 0, 0, 1}) || !slices.Equal(got, []figure{{"a", 2}, {"b", 20}}) {
-		t.Errorf("the turns %v gave %v", order, got)
-	}
-}
-
-func TestEveryPeerCachesAndDecodes(t *testing.T) {
+func newRig(t *testing.T) *rig {
 	r := &rig{ctx: t.Context()}
-	defer r.cleanUp()
-	want := users.Document{Body: "text"}
-	for _, p := range redisPeers[users.Document](r, single(r)) {
-		loads := 0
-		for range 2 {
-			got, err := p.get(r.ctx, p.prefix+"1", func() (*users.Document, error) { loads++; return new(want), nil })
-			if err != nil || !reflect.DeepEqual(got, &want) || loads != 1 {
-				t.Errorf("%s gave %v, %v, after %d loads", p.name, got, err, loads)
-			}
+	t.Cleanup(r.cleanUp)
+	return r
+}
+
+func TestRowGivesTheRatioToTheBestComparablePeer(t *testing.T) {
+	figures := []figure{
+		{name: "cachegen", samples: []float64{6, 12, 6, 6, 6}, reads: 100},
+		{name: "low", samples: []float64{2, 2, 2, 2, 2}},
+		{name: "high", samples: []float64{12, 24, 6, 12, 24}, reads: 1000, stale: 5},
+		{name: "local", samples: []float64{9e3, 9e3, 9e3, 9e3, 9e3}, aside: true},
+	}
+	for lowerIsBetter, want := range map[bool]string{
+		false: "high: 12.0/s, 0.50% stale | 0.50x (0.50–0.50)",
+		true:  "low: 2.00/s | 0.33x (0.33–0.33)",
+	} {
+		var got strings.Builder
+		row{"Work", comparison{figures: figures, unit: "/s", lowerIsBetter: lowerIsBetter}}.print(&got)
+		want = "| Work | 6.00/s, none stale | " + want + " | local: 9.00k/s |\n"
+		if got.String() != want {
+			t.Errorf("got  %swant %s", &got, want)
 		}
 	}
 }
+
+func TestRatiosAreTakenWithinRounds(t *testing.T) {
+	c := comparison{figures: []figure{{samples: []float64{50, 4, 30, 2, 10}}}}
+	got := c.ratioTo(figure{samples: []float64{10, 1, 10, 1, 10}})
+	if got != (ratio{2, 3, 4}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestRoundsRotate(t *testing.T) {
+	var turns float64
+	got := interleave(3, []string{"a", "b"}, func(int) float64 {
+		turns++
+		return turns
+	})
+	want := []figure{{name: "a", samples: []float64{1, 4, 5}}, {name: "b", samples: []float64{2, 3, 6}}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestStaleReadsAreCounted(t *testing.T) {
+	for _, m := range []mix{{writes: 0.5}, {writes: 0.5, batch: 5, transaction: 2}} {
+		staleReads := func(readFrom, writeTo *users.Origin) int64 {
+			repo := byKey.on(readFrom, nil)
+			repo.update = byKey.on(writeTo, nil).update
+			svc := &service{mix: m, processes: []repository{repo}}
+			by := &caller{t.Context(), 0, rand.New(rand.NewPCG(1, 1))}
+			for range 1000 {
+				if err := svc.call(by); err != nil {
+					t.Fatal(err)
+				}
+			}
+			return svc.stale.Load()
+		}
+		origin, neverUpdated := &users.Origin{}, &users.Origin{}
+		if n := staleReads(origin, origin); n != 0 {
+			t.Errorf("%+v: %d reads of the origin itself counted as stale", m, n)
+		}
+		if n := staleReads(neverUpdated, origin); n == 0 {
+			t.Errorf("%+v: no read of an old copy counted as stale", m)
+		}
+	}
+}
+
+func TestEveryEntrantCachesAndEvicts(t *testing.T) {
+	r := newRig(t)
+	s := single(r)
+	byMGET := entrant{name: "MGET", open: func(r *rig, s site, namespace string, o *users.Origin) repository {
+		repo := openMGET(r, s, namespace, o)
+		repo.get = func(ctx context.Context, id int64) (*users.User, error) {
+			found, err := repo.getMany(ctx, []int64{id + 1, id})
+			r.check(err)
+			return found[1], nil
+		}
+		return repo
+	}}
+	// The other local peer, rueidisaside, learns of an eviction a moment after the write returns.
+	entrants := slices.Concat(mix{}.redisEntrants(byKey), peerEntrants(localPeers[users.User]()[1:]))
+	for _, through := range []methods{byKeyLocal, byResultTag, byResultTagLocal} {
+		entrants = append(entrants, wrapped("cachegen", through, patient))
+	}
+	entrants[0] = wrapped("cachegen", byKey, patient)
+	for _, e := range append(entrants, byMGET) {
+		origin := &users.Origin{}
+		repo := e.open(r, s, r.namespace(), origin)
+		for version := range int64(2) {
+			for range 2 {
+				got, err := repo.get(r.ctx, 1)
+				if err != nil || got.ID != 1 || got.Email == "" || got.Version != version {
+					t.Fatalf("%s gave %+v, %v, and not version %d", e.name, got, err, version)
+				}
+			}
+			if origin.Loads() != version+1 {
+				t.Errorf("%s loaded %d times for %d versions", e.name, origin.Loads(), version+1)
+			}
+			_, err := repo.update(r.ctx, []int64{1, 3})
+			r.check(err)
+		}
+	}
+}
+
+// patient keeps a busy machine from turning a hit into a load.
+var patient = runtime.WithTimeout(10 * time.Second)

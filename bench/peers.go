@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/rueidis"
 	"github.com/redis/rueidis/rueidisaside"
+	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zeromicro/go-zero/core/logx"
 	zerocache "github.com/zeromicro/go-zero/core/stores/cache"
 	zeroredis "github.com/zeromicro/go-zero/core/stores/redis"
@@ -21,82 +21,148 @@ import (
 
 const (
 	peerTTL = 10 * time.Minute
-	// peerPool gives each of 64 callers a connection, which go-redis's default does not on a small machine.
+	// peerPool gives each of 64 callers a connection, as go-redis's default does on a larger machine.
 	peerPool = 64
-	// autoPipelined marks a contender on go-redis's experimental AutoPipeline client, which no peer's README uses.
-	autoPipelined = ", auto-pipelined"
 )
 
-// peer is another cache, used as its README shows. Each returns a decoded value.
+// peer is another cache in its best ordinary set-up. All store MessagePack, except go-zero, whose
+// JSON cannot be replaced.
 type peer[V any] struct {
 	name string
-	// prefix keeps its keys from the other peers'.
-	prefix string
-	get    func(ctx context.Context, key string, load func() (*V, error)) (*V, error)
-	del    func(ctx context.Context, key string) error
+	open func(*rig, site) peerCache[V]
 }
 
-// redisPeers use Redis only.
-func redisPeers[V any](r *rig, s site) []peer[V] {
-	pipelined, err := r.connect(s, 0).AutoPipeline()
-	r.check(err)
+// peerCache is one process's client of a peer.
+type peerCache[V any] struct {
+	get func(ctx context.Context, key string, load func() (*V, error)) (*V, error)
+	del func(ctx context.Context, keys []string) error
+}
+
+// redisPeers keep nothing in process memory.
+func redisPeers[V any]() []peer[V] {
 	return []peer[V]{
-		goRedisCache[V]("go-redis/cache", "shop:a:", &rediscache.Options{Redis: r.connect(s, peerPool)}),
-		goRedisCache[V]("go-redis/cache"+autoPipelined, "shop:b:", &rediscache.Options{Redis: pipelined}),
-		rueidisAside[V](r, s, false),
-		goZero[V](r, s),
-		textbook[V](r.connect(s, peerPool)),
+		{"go-redis/cache", func(r *rig, s site) peerCache[V] {
+			return goRedisCache[V](&rediscache.Options{Redis: r.connect(s, peerPool)})
+		}},
+		{"go-redis/cache, pipelined", func(r *rig, s site) peerCache[V] {
+			return goRedisCache[V](&rediscache.Options{Redis: r.autoPipelined(s)})
+		}},
+		{"rueidis", plainRueidis[V]},
+		{"go-zero", goZero[V]},
+		{"redislock, pipelined", func(r *rig, s site) peerCache[V] {
+			return textbook[V](r.autoPipelined(s))
+		}},
 	}
 }
 
-// localPeers also keep entries in process memory.
-func localPeers[V any](r *rig, s site) []peer[V] {
-	options := &rediscache.Options{Redis: r.connect(s, peerPool), LocalCache: rediscache.NewTinyLFU(100_000, peerTTL)}
-	return []peer[V]{goRedisCache[V]("go-redis/cache", "shop:a:", options), rueidisAside[V](r, s, true)}
+// localPeers also keep values in process memory.
+func localPeers[V any]() []peer[V] {
+	return []peer[V]{
+		{"rueidisaside", rueidisAside[V]},
+		{"go-redis/cache with TinyLFU", func(r *rig, s site) peerCache[V] {
+			local := rediscache.NewTinyLFU(100_000, time.Minute)
+			return goRedisCache[V](&rediscache.Options{Redis: r.autoPipelined(s), LocalCache: local})
+		}},
+	}
 }
 
-func goRedisCache[V any](name, prefix string, options *rediscache.Options) peer[V] {
+func decode[V any](encoded []byte) (*V, error) {
+	value := new(V)
+	return value, msgpack.Unmarshal(encoded, value)
+}
+
+// loadAndStore returns the loaded value after it has passed its encoding to store.
+func loadAndStore[V any](load func() (*V, error), store func([]byte) error) (*V, error) {
+	value, err := load()
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := msgpack.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return value, store(encoded)
+}
+
+// oneByOne deletes several keys with a library that takes one at a time.
+func oneByOne(del func(context.Context, string) error) func(context.Context, []string) error {
+	return func(ctx context.Context, keys []string) (err error) {
+		for _, key := range keys {
+			err = errors.Join(err, del(ctx, key))
+		}
+		return err
+	}
+}
+
+func goRedisCache[V any](options *rediscache.Options) peerCache[V] {
 	cache := rediscache.New(options)
-	return peer[V]{name, prefix, func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
+	get := func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
 		value := new(V)
 		return value, cache.Once(&rediscache.Item{
-			Ctx: ctx, Key: key, Value: value, TTL: peerTTL, Do: func(*rediscache.Item) (any, error) { return load() },
+			Ctx: ctx, Key: key, Value: value, TTL: peerTTL,
+			Do: func(*rediscache.Item) (any, error) { return load() },
 		})
-	}, cache.Delete}
+	}
+	return peerCache[V]{get, oneByOne(cache.Delete)}
 }
 
-// rueidisAside needs its client-side cache to wake waiters, so without it no two callers may miss one key.
-func rueidisAside[V any](r *rig, s site, clientSide bool) peer[V] {
-	client, err := rueidisaside.NewClient(rueidisaside.ClientOption{ClientOption: rueidis.ClientOption{InitAddress: s, DisableCache: !clientSide}})
+// plainRueidis is GET, load and SET on a client that pipelines by itself. It takes no lock. It
+// stands in for rueidisaside, which cannot wake a waiting caller without its client-side cache.
+func plainRueidis[V any](r *rig, s site) peerCache[V] {
+	client, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: s, DisableCache: true})
+	r.check(err)
+	r.Cleanup(client.Close)
+	get := func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
+		encoded, err := client.Do(ctx, client.B().Get().Key(key).Build()).AsBytes()
+		if rueidis.IsRedisNil(err) {
+			return loadAndStore(load, func(encoded []byte) error {
+				set := client.B().Set().Key(key).Value(rueidis.BinaryString(encoded)).Px(peerTTL)
+				return client.Do(ctx, set.Build()).Error()
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+		return decode[V](encoded)
+	}
+	del := func(ctx context.Context, keys []string) error {
+		return client.Do(ctx, client.B().Del().Key(keys...).Build()).Error()
+	}
+	return peerCache[V]{get, del}
+}
+
+func rueidisAside[V any](r *rig, s site) peerCache[V] {
+	options := rueidis.ClientOption{InitAddress: s}
+	client, err := rueidisaside.NewClient(rueidisaside.ClientOption{ClientOption: options})
 	r.check(err)
 	r.Cleanup(client.Close)
 	typed := rueidisaside.NewTypedCacheAsideClient(client,
 		func(value *V) (string, error) {
-			b, err := json.Marshal(value)
-			return rueidis.BinaryString(b), err
+			encoded, err := msgpack.Marshal(value)
+			return rueidis.BinaryString(encoded), err
 		},
-		func(text string) (*V, error) {
-			value := new(V)
-			return value, json.Unmarshal([]byte(text), value)
-		})
-	return peer[V]{"rueidisaside", "shop:c:", func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
+		func(text string) (*V, error) { return decode[V]([]byte(text)) })
+	get := func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
 		return typed.Get(ctx, peerTTL, key, func(context.Context, string) (*V, error) { return load() })
-	}, typed.Del}
+	}
+	return peerCache[V]{get, oneByOne(typed.Del)}
 }
 
-func goZero[V any](r *rig, s site) peer[V] {
+func goZero[V any](r *rig, s site) peerCache[V] {
 	logx.Disable()
-	// Its defaults, and no CLIENT SETINFO, whose failure on Redis 7.0 opens its breaker.
+	// These are its defaults, less CLIENT SETINFO, whose failure on Redis 7.0 opens its breaker.
 	config := zeroredis.RedisConf{
-		Host: strings.Join(s, ","), Type: zeroredis.NodeType, PingTimeout: time.Second, Protocol: 3, MaintNotifications: "disabled", DisableIdentity: true,
+		Host: strings.Join(s, ","), Type: zeroredis.NodeType, PingTimeout: time.Second,
+		Protocol: 3, MaintNotifications: "disabled", DisableIdentity: true,
 	}
 	if len(s) > 1 {
 		config.Type = zeroredis.ClusterType
 	}
 	client, err := zeroredis.NewRedis(config)
 	r.check(err)
-	cache := zerocache.NewNode(client, syncx.NewSingleFlight(), zerocache.NewStat("bench"), sql.ErrNoRows, zerocache.WithExpiry(peerTTL))
-	return peer[V]{"go-zero", "shop:d:", func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
+	cache := zerocache.NewNode(client, syncx.NewSingleFlight(), zerocache.NewStat("bench"),
+		sql.ErrNoRows, zerocache.WithExpiry(peerTTL))
+	get := func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
 		value := new(V)
 		return value, cache.TakeCtx(ctx, value, key, func(any) error {
 			loaded, err := load()
@@ -105,25 +171,27 @@ func goZero[V any](r *rig, s site) peer[V] {
 			}
 			return err
 		})
-	}, func(ctx context.Context, key string) error { return cache.DelCtx(ctx, key) }}
+	}
+	del := func(ctx context.Context, keys []string) error { return cache.DelCtx(ctx, keys...) }
+	return peerCache[V]{get, del}
 }
 
-// textbook is GET, lock, GET, load, SET and unlock, with JSON.
-func textbook[V any](client redis.UniversalClient) peer[V] {
+// textbook is GET, lock, GET, load, SET and unlock.
+func textbook[V any](client redis.Cmdable) peerCache[V] {
 	locks := redislock.New(client)
 	lookUp := func(ctx context.Context, key string) (*V, error) {
-		b, err := client.Get(ctx, key).Bytes()
+		encoded, err := client.Get(ctx, key).Bytes()
 		if err != nil {
 			return nil, err
 		}
-		value := new(V)
-		return value, json.Unmarshal(b, value)
+		return decode[V](encoded)
 	}
-	return peer[V]{"textbook", "shop:e:", func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
+	get := func(ctx context.Context, key string, load func() (*V, error)) (*V, error) {
 		if value, err := lookUp(ctx, key); !errors.Is(err, redis.Nil) {
 			return value, err
 		}
-		lock, err := locks.Obtain(ctx, key+":lock", 10*time.Second, &redislock.Options{RetryStrategy: redislock.LinearBackoff(5 * time.Millisecond)})
+		retry := &redislock.Options{RetryStrategy: redislock.LinearBackoff(5 * time.Millisecond)}
+		lock, err := locks.Obtain(ctx, key+":lock", 10*time.Second, retry)
 		if err != nil {
 			return nil, err
 		}
@@ -131,11 +199,10 @@ func textbook[V any](client redis.UniversalClient) peer[V] {
 		if value, err := lookUp(ctx, key); !errors.Is(err, redis.Nil) {
 			return value, err
 		}
-		value, err := load()
-		if err != nil {
-			return nil, err
-		}
-		b, err := json.Marshal(value)
-		return value, errors.Join(err, client.Set(ctx, key, b, peerTTL).Err())
-	}, func(ctx context.Context, key string) error { return client.Del(ctx, key).Err() }}
+		return loadAndStore(load, func(encoded []byte) error {
+			return client.Set(ctx, key, encoded, peerTTL).Err()
+		})
+	}
+	del := func(ctx context.Context, keys []string) error { return client.Del(ctx, keys...).Err() }
+	return peerCache[V]{get, del}
 }

@@ -17,9 +17,10 @@ import (
 
 // rig owns one scenario's servers and clients. A failure ends the command.
 type rig struct {
-	ctx      context.Context
-	cleanups []func()
-	failing  sync.Mutex
+	ctx        context.Context
+	cleanups   []func()
+	failing    sync.Mutex
+	namespaces int
 }
 
 func withRig(measure func(*rig) comparison) comparison {
@@ -86,9 +87,27 @@ func (r *rig) connect(s site, poolSize int) redis.UniversalClient {
 	return client
 }
 
-func (r *rig) wrap(s site, origin *users.Origin, options ...runtime.Option) *users.CachedStore {
-	cache, err := runtime.New(r.connect(s, 0), "shop", options...)
+// autoPipelined returns a go-redis client that sends the commands of concurrent callers together.
+func (r *rig) autoPipelined(s site) *redis.AutoPipeliner {
+	client, err := r.connect(s, 0).AutoPipeline()
+	r.check(err)
+	return client
+}
+
+// namespace returns a new prefix, which keeps a contender's keys apart from the others'.
+func (r *rig) namespace() string {
+	r.namespaces++
+	return fmt.Sprint("app", r.namespaces)
+}
+
+// newCache gives the cache a client of its own, with go-redis's default options.
+func (r *rig) newCache(s site, namespace string, options ...runtime.Option) *runtime.Cache {
+	cache, err := runtime.New(r.connect(s, 0), namespace, options...)
 	r.check(err)
 	r.Cleanup(func() { _ = cache.Close() })
-	return users.NewCachedStore(origin, cache)
+	return cache
+}
+
+func (r *rig) wrap(s site, namespace string, origin *users.Origin, options ...runtime.Option) users.Store {
+	return users.NewCachedStore(origin, r.newCache(s, namespace, options...))
 }

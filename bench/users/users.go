@@ -1,4 +1,5 @@
-// Package users is the repository that the benchmarks cache, with default options unless an option is what is measured.
+// Package users is the repository that the benchmarks cache. It uses default options, except where
+// an option is what is measured.
 package users
 
 import (
@@ -8,9 +9,10 @@ import (
 
 //go:generate go tool cachegen
 
-// User is a row of ten mixed fields.
+// User is a row of eleven mixed fields. Every update raises its Version, which shows a stale read.
 type User struct {
 	ID        int64
+	Version   int64
 	OrgID     int64
 	Email     string
 	Name      string
@@ -22,45 +24,39 @@ type User struct {
 	LastLogin *time.Time
 }
 
-// Filter is a struct key.
-type Filter struct {
-	ID     int64
-	Status string
-	Roles  []string
-	Since  time.Time
-}
-
 // Document is an entry of any size.
 type Document struct{ Body string }
 
-// Store is cached by every contender.
+// Store has a read and a write for each way of caching a row.
 //
 //cache:wrap ttl=10m
 type Store interface {
 	//cache:get
 	Get(ctx context.Context, id int64) (*User, error)
+	//cache:batch ids of=Get by=ID
+	GetMany(ctx context.Context, ids []int64) ([]*User, error)
+	//cache:evict Get(id)
+	Update(ctx context.Context, id int64) (int64, error)
+
+	//cache:get local=1m
+	GetLocal(ctx context.Context, id int64) (*User, error)
+	//cache:evict GetLocal(id)
+	UpdateLocal(ctx context.Context, id int64) (int64, error)
+
+	//cache:get tags=user(ret.ID)
+	GetTagged(ctx context.Context, id int64) (*User, error)
+	//cache:evict user(id)
+	UpdateTagged(ctx context.Context, id int64) (int64, error)
+
+	//cache:get tags=member(ret.ID) local=1m
+	GetTaggedLocal(ctx context.Context, id int64) (*User, error)
+	//cache:evict member(id)
+	UpdateTaggedLocal(ctx context.Context, id int64) (int64, error)
+
 	//cache:get
 	List(ctx context.Context, org int64) ([]User, error)
 	//cache:get
-	Find(ctx context.Context, filter Filter) (*User, error)
-	//cache:get
-	Document(ctx context.Context, id int64, size int, compressible bool) (*Document, error)
-	//cache:get tags=user(id)
-	Tagged(ctx context.Context, id int64) (*User, error)
-	//cache:get tags=user(ret.ID)
-	ResultTagged(ctx context.Context, id int64) (*User, error)
-	//cache:get local=1m
-	Local(ctx context.Context, id int64) (*User, error)
-	//cache:get ttl=1s jitter=0% stale=1m
-	Hot(ctx context.Context, id int64) (*User, error)
-	//cache:batch ids of=Get by=ID
-	Many(ctx context.Context, ids []int64) ([]*User, error)
-	//cache:batch ids of=Tagged by=ID
-	ManyTagged(ctx context.Context, ids []int64) ([]*User, error)
-	//cache:evict Get(id)
-	Update(ctx context.Context, id int64) error
-	//cache:evict user(id)
-	UpdateTagged(ctx context.Context, id int64) error
+	Document(ctx context.Context, id int64, size int) (*Document, error)
 	//cache:lock stock(id) wait=1m
 	Sell(ctx context.Context, id int64, sale func(context.Context) error) error
 }

@@ -46,7 +46,7 @@ func (c *CachedStore) Get(ctx context.Context, id int64) (*User, error) {
 var storeGet = cached.NewRead(&cached.Policy{
 	Name:        "users.Store.Get",
 	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0x2fd1b2539a049a5f,
+	Fingerprint: 0xb34d48ad7e38ca5d,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
@@ -80,6 +80,250 @@ func (call *storeGetCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
+// GetMany shares the entries of Get. The origin is asked only for the ids that
+// are missing.
+func (c *CachedStore) GetMany(ctx context.Context, ids []int64) ([]*User, error) {
+	batch := cached.Batch[storeGetCall, int64, *User]{
+		Name:  "users.Store.GetMany",
+		Read:  storeGet,
+		Parts: func(call *storeGetCall) (*int64, **User) { return &call.id, &call.ret },
+	}
+	by := func(ret *User) int64 { return ret.ID }
+	load := func(ctx context.Context, _ *storeGetCall, ids []int64) ([]*User, error) {
+		return c.next.GetMany(ctx, ids)
+	}
+	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+}
+
+// Update calls the origin, then evicts Get(id).
+func (c *CachedStore) Update(ctx context.Context, id int64) (int64, error) {
+	var ret int64
+	write := cached.Write{
+		Name: "users.Store.Update",
+		Targets: func(targets *cached.Targets) {
+			storeGet.Evict(targets, &storeGetCall{id: id})
+		},
+		Values: []any{id, &ret},
+	}
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.Update(ctx, id)
+		return err
+	})
+	return ret, err
+}
+
+// GetLocal caches its result for 10m, and a missing row for 1m. This process
+// keeps a copy for 1m.
+func (c *CachedStore) GetLocal(ctx context.Context, id int64) (*User, error) {
+	call := storeGetLocalCall{id: id}
+	err := storeGetLocal.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeGetLocal = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.GetLocal",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0xb34d48ad7e38ca5d,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
+})
+
+// storeGetLocalCall holds the arguments and results of one call.
+type storeGetLocalCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeGetLocalCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetLocal(ctx, call.id)
+	return err
+}
+
+func (call *storeGetLocalCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeGetLocalCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeGetLocalCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeGetLocalCall) Decode(d *codec.Decoder) {
+	*call = storeGetLocalCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
+
+func (call *storeGetLocalCall) CopyResults(from cached.Call) {
+	kept := from.(*storeGetLocalCall)
+	copyUserPtr(&call.ret, &kept.ret)
+}
+
+// UpdateLocal calls the origin, then evicts GetLocal(id).
+func (c *CachedStore) UpdateLocal(ctx context.Context, id int64) (int64, error) {
+	var ret int64
+	write := cached.Write{
+		Name: "users.Store.UpdateLocal",
+		Targets: func(targets *cached.Targets) {
+			storeGetLocal.Evict(targets, &storeGetLocalCall{id: id})
+		},
+		Values: []any{id, &ret},
+	}
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.UpdateLocal(ctx, id)
+		return err
+	})
+	return ret, err
+}
+
+// GetTagged caches its result for 10m, and a missing row for 1m. Entries are
+// tagged user(ret.ID).
+func (c *CachedStore) GetTagged(ctx context.Context, id int64) (*User, error) {
+	call := storeGetTaggedCall{id: id}
+	err := storeGetTagged.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeGetTagged = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.GetTagged",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0xb5f820342190eb2d,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	ResultTags:  []cached.ResultTag{{Name: "user"}},
+})
+
+// storeGetTaggedCall holds the arguments and results of one call.
+type storeGetTaggedCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeGetTaggedCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetTagged(ctx, call.id)
+	return err
+}
+
+func (call *storeGetTaggedCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeGetTaggedCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("user").Int(call.ret.ID)
+	}
+}
+
+func (call *storeGetTaggedCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeGetTaggedCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeGetTaggedCall) Decode(d *codec.Decoder) {
+	*call = storeGetTaggedCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
+
+// UpdateTagged calls the origin, then evicts user(id).
+func (c *CachedStore) UpdateTagged(ctx context.Context, id int64) (int64, error) {
+	var ret int64
+	write := cached.Write{
+		Name: "users.Store.UpdateTagged",
+		Targets: func(targets *cached.Targets) {
+			targets.Tag("user").Int(id)
+		},
+		Values: []any{id, &ret},
+	}
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.UpdateTagged(ctx, id)
+		return err
+	})
+	return ret, err
+}
+
+// GetTaggedLocal caches its result for 10m, and a missing row for 1m. Entries
+// are tagged member(ret.ID). This process keeps a copy for 1m.
+func (c *CachedStore) GetTaggedLocal(ctx context.Context, id int64) (*User, error) {
+	call := storeGetTaggedLocalCall{id: id}
+	err := storeGetTaggedLocal.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeGetTaggedLocal = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.GetTaggedLocal",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0x6fecd090e0ee1d10,
+	TTL:         10 * time.Minute,
+	NullTTL:     time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
+	ResultTags:  []cached.ResultTag{{Name: "member"}},
+})
+
+// storeGetTaggedLocalCall holds the arguments and results of one call.
+type storeGetTaggedLocalCall struct {
+	id  int64
+	ret *User
+}
+
+func (call *storeGetTaggedLocalCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).GetTaggedLocal(ctx, call.id)
+	return err
+}
+
+func (call *storeGetTaggedLocalCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.id)
+}
+
+func (call *storeGetTaggedLocalCall) ResultTags(_ context.Context, tags *cached.Tags) {
+	if call.ret != nil {
+		tags.Add("member").Int(call.ret.ID)
+	}
+}
+
+func (call *storeGetTaggedLocalCall) IsNil() bool {
+	return call.ret == nil
+}
+
+func (call *storeGetTaggedLocalCall) Encode(e *codec.Encoder) {
+	encodeUserPtr(e, &call.ret)
+}
+
+func (call *storeGetTaggedLocalCall) Decode(d *codec.Decoder) {
+	*call = storeGetTaggedLocalCall{id: call.id}
+	decodeUserPtr(d, &call.ret)
+}
+
+func (call *storeGetTaggedLocalCall) CopyResults(from cached.Call) {
+	kept := from.(*storeGetTaggedLocalCall)
+	copyUserPtr(&call.ret, &kept.ret)
+}
+
+// UpdateTaggedLocal calls the origin, then evicts member(id).
+func (c *CachedStore) UpdateTaggedLocal(ctx context.Context, id int64) (int64, error) {
+	var ret int64
+	write := cached.Write{
+		Name: "users.Store.UpdateTaggedLocal",
+		Targets: func(targets *cached.Targets) {
+			targets.Tag("member").Int(id)
+		},
+		Values: []any{id, &ret},
+	}
+	err := c.cache.Write(ctx, write, func(ctx context.Context) (err error) {
+		ret, err = c.next.UpdateTaggedLocal(ctx, id)
+		return err
+	})
+	return ret, err
+}
+
 // List caches its result for 10m.
 func (c *CachedStore) List(ctx context.Context, org int64) ([]User, error) {
 	call := storeListCall{org: org}
@@ -90,7 +334,7 @@ func (c *CachedStore) List(ctx context.Context, org int64) ([]User, error) {
 var storeList = cached.NewRead(&cached.Policy{
 	Name:        "users.Store.List",
 	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0x090488ab536dae12,
+	Fingerprint: 0xc4b9465fd841a2e3,
 	TTL:         10 * time.Minute,
 	Jitter:      0.1,
 })
@@ -119,62 +363,9 @@ func (call *storeListCall) Decode(d *codec.Decoder) {
 	decodeUserSlice(d, &call.ret)
 }
 
-// Find caches its result for 10m, and a missing row for 1m.
-func (c *CachedStore) Find(ctx context.Context, filter Filter) (*User, error) {
-	call := storeFindCall{filter: filter}
-	err := storeFind.Get(ctx, &c.cache, &call)
-	return call.ret, err
-}
-
-var storeFind = cached.NewRead(&cached.Policy{
-	Name:        "users.Store.Find",
-	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0x51d3ab602b113cd5,
-	TTL:         10 * time.Minute,
-	NullTTL:     time.Minute,
-	Jitter:      0.1,
-})
-
-// storeFindCall holds the arguments and results of one call.
-type storeFindCall struct {
-	filter Filter
-	ret    *User
-}
-
-func (call *storeFindCall) Load(ctx context.Context, next any) (err error) {
-	call.ret, err = next.(Store).Find(ctx, call.filter)
-	return err
-}
-
-func (call *storeFindCall) Key(_ context.Context, key *codec.Key) {
-	keyFilter(key, call.filter)
-}
-
-func (call *storeFindCall) IsNil() bool {
-	return call.ret == nil
-}
-
-func (call *storeFindCall) Encode(e *codec.Encoder) {
-	encodeUserPtr(e, &call.ret)
-}
-
-func (call *storeFindCall) Decode(d *codec.Decoder) {
-	*call = storeFindCall{filter: call.filter}
-	decodeUserPtr(d, &call.ret)
-}
-
-func (call *storeFindCall) Watch(key *codec.Key) {
-	keyFilter(key, call.filter)
-}
-
-func (call *storeFindCall) Detach() {
-	copyFilter(&call.filter, &call.filter)
-	codec.CloneStrings(&call.filter, encodeFilter, decodeFilter)
-}
-
 // Document caches its result for 10m, and a missing row for 1m.
-func (c *CachedStore) Document(ctx context.Context, id int64, size int, compressible bool) (*Document, error) {
-	call := storeDocumentCall{id: id, size: size, compressible: compressible}
+func (c *CachedStore) Document(ctx context.Context, id int64, size int) (*Document, error) {
+	call := storeDocumentCall{id: id, size: size}
 	err := storeDocument.Get(ctx, &c.cache, &call)
 	return call.ret, err
 }
@@ -182,7 +373,7 @@ func (c *CachedStore) Document(ctx context.Context, id int64, size int, compress
 var storeDocument = cached.NewRead(&cached.Policy{
 	Name:        "users.Store.Document",
 	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0xcdbf909bf6b90b34,
+	Fingerprint: 0x331183085c1dd11c,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
 	Jitter:      0.1,
@@ -190,21 +381,19 @@ var storeDocument = cached.NewRead(&cached.Policy{
 
 // storeDocumentCall holds the arguments and results of one call.
 type storeDocumentCall struct {
-	id           int64
-	size         int
-	compressible bool
-	ret          *Document
+	id   int64
+	size int
+	ret  *Document
 }
 
 func (call *storeDocumentCall) Load(ctx context.Context, next any) (err error) {
-	call.ret, err = next.(Store).Document(ctx, call.id, call.size, call.compressible)
+	call.ret, err = next.(Store).Document(ctx, call.id, call.size)
 	return err
 }
 
 func (call *storeDocumentCall) Key(_ context.Context, key *codec.Key) {
 	key.Int(call.id)
 	key.Int(int64(call.size))
-	key.Bool(call.compressible)
 }
 
 func (call *storeDocumentCall) IsNil() bool {
@@ -216,264 +405,8 @@ func (call *storeDocumentCall) Encode(e *codec.Encoder) {
 }
 
 func (call *storeDocumentCall) Decode(d *codec.Decoder) {
-	*call = storeDocumentCall{id: call.id, size: call.size, compressible: call.compressible}
+	*call = storeDocumentCall{id: call.id, size: call.size}
 	decodeDocumentPtr(d, &call.ret)
-}
-
-// Tagged caches its result for 10m, and a missing row for 1m. Entries are
-// tagged user(id).
-func (c *CachedStore) Tagged(ctx context.Context, id int64) (*User, error) {
-	call := storeTaggedCall{id: id}
-	err := storeTagged.Get(ctx, &c.cache, &call)
-	return call.ret, err
-}
-
-var storeTagged = cached.NewRead(&cached.Policy{
-	Name:        "users.Store.Tagged",
-	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0xe7b807edbd7755db,
-	TTL:         10 * time.Minute,
-	NullTTL:     time.Minute,
-	Jitter:      0.1,
-	TagNames:    []string{"user"},
-})
-
-// storeTaggedCall holds the arguments and results of one call.
-type storeTaggedCall struct {
-	id  int64
-	ret *User
-}
-
-func (call *storeTaggedCall) Load(ctx context.Context, next any) (err error) {
-	call.ret, err = next.(Store).Tagged(ctx, call.id)
-	return err
-}
-
-func (call *storeTaggedCall) Key(_ context.Context, key *codec.Key) {
-	key.Int(call.id)
-}
-
-func (call *storeTaggedCall) Tags(_ context.Context, tags *cached.Tags) {
-	tags.Add("user").Int(call.id)
-}
-
-func (call *storeTaggedCall) IsNil() bool {
-	return call.ret == nil
-}
-
-func (call *storeTaggedCall) Encode(e *codec.Encoder) {
-	encodeUserPtr(e, &call.ret)
-}
-
-func (call *storeTaggedCall) Decode(d *codec.Decoder) {
-	*call = storeTaggedCall{id: call.id}
-	decodeUserPtr(d, &call.ret)
-}
-
-// ResultTagged caches its result for 10m, and a missing row for 1m. Entries are
-// tagged user(ret.ID).
-func (c *CachedStore) ResultTagged(ctx context.Context, id int64) (*User, error) {
-	call := storeResultTaggedCall{id: id}
-	err := storeResultTagged.Get(ctx, &c.cache, &call)
-	return call.ret, err
-}
-
-var storeResultTagged = cached.NewRead(&cached.Policy{
-	Name:        "users.Store.ResultTagged",
-	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0x07968a76ad9bf352,
-	TTL:         10 * time.Minute,
-	NullTTL:     time.Minute,
-	Jitter:      0.1,
-	ResultTags:  []cached.ResultTag{{Name: "user"}},
-})
-
-// storeResultTaggedCall holds the arguments and results of one call.
-type storeResultTaggedCall struct {
-	id  int64
-	ret *User
-}
-
-func (call *storeResultTaggedCall) Load(ctx context.Context, next any) (err error) {
-	call.ret, err = next.(Store).ResultTagged(ctx, call.id)
-	return err
-}
-
-func (call *storeResultTaggedCall) Key(_ context.Context, key *codec.Key) {
-	key.Int(call.id)
-}
-
-func (call *storeResultTaggedCall) ResultTags(_ context.Context, tags *cached.Tags) {
-	if call.ret != nil {
-		tags.Add("user").Int(call.ret.ID)
-	}
-}
-
-func (call *storeResultTaggedCall) IsNil() bool {
-	return call.ret == nil
-}
-
-func (call *storeResultTaggedCall) Encode(e *codec.Encoder) {
-	encodeUserPtr(e, &call.ret)
-}
-
-func (call *storeResultTaggedCall) Decode(d *codec.Decoder) {
-	*call = storeResultTaggedCall{id: call.id}
-	decodeUserPtr(d, &call.ret)
-}
-
-// Local caches its result for 10m, and a missing row for 1m. This process keeps
-// a copy for 1m.
-func (c *CachedStore) Local(ctx context.Context, id int64) (*User, error) {
-	call := storeLocalCall{id: id}
-	err := storeLocal.Get(ctx, &c.cache, &call)
-	return call.ret, err
-}
-
-var storeLocal = cached.NewRead(&cached.Policy{
-	Name:        "users.Store.Local",
-	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0x2fd1b2539a049a5f,
-	TTL:         10 * time.Minute,
-	NullTTL:     time.Minute,
-	Jitter:      0.1,
-	Local:       local.For(time.Minute),
-})
-
-// storeLocalCall holds the arguments and results of one call.
-type storeLocalCall struct {
-	id  int64
-	ret *User
-}
-
-func (call *storeLocalCall) Load(ctx context.Context, next any) (err error) {
-	call.ret, err = next.(Store).Local(ctx, call.id)
-	return err
-}
-
-func (call *storeLocalCall) Key(_ context.Context, key *codec.Key) {
-	key.Int(call.id)
-}
-
-func (call *storeLocalCall) IsNil() bool {
-	return call.ret == nil
-}
-
-func (call *storeLocalCall) Encode(e *codec.Encoder) {
-	encodeUserPtr(e, &call.ret)
-}
-
-func (call *storeLocalCall) Decode(d *codec.Decoder) {
-	*call = storeLocalCall{id: call.id}
-	decodeUserPtr(d, &call.ret)
-}
-
-func (call *storeLocalCall) CopyResults(from cached.Call) {
-	kept := from.(*storeLocalCall)
-	copyUserPtr(&call.ret, &kept.ret)
-}
-
-// Hot caches its result for 1s, and a missing row for 200ms. An expired entry
-// is served for 1m, while one caller refreshes it.
-func (c *CachedStore) Hot(ctx context.Context, id int64) (*User, error) {
-	call := storeHotCall{id: id}
-	err := storeHot.Get(ctx, &c.cache, &call)
-	return call.ret, err
-}
-
-var storeHot = cached.NewRead(&cached.Policy{
-	Name:        "users.Store.Hot",
-	Package:     "github.com/cachegen/cachegen/bench/users",
-	Fingerprint: 0x2fd1b2539a049a5f,
-	TTL:         time.Second,
-	NullTTL:     200 * time.Millisecond,
-	Stale:       time.Minute,
-})
-
-// storeHotCall holds the arguments and results of one call.
-type storeHotCall struct {
-	id  int64
-	ret *User
-}
-
-func (call *storeHotCall) Load(ctx context.Context, next any) (err error) {
-	call.ret, err = next.(Store).Hot(ctx, call.id)
-	return err
-}
-
-func (call *storeHotCall) Key(_ context.Context, key *codec.Key) {
-	key.Int(call.id)
-}
-
-func (call *storeHotCall) IsNil() bool {
-	return call.ret == nil
-}
-
-func (call *storeHotCall) Encode(e *codec.Encoder) {
-	encodeUserPtr(e, &call.ret)
-}
-
-func (call *storeHotCall) Decode(d *codec.Decoder) {
-	*call = storeHotCall{id: call.id}
-	decodeUserPtr(d, &call.ret)
-}
-
-// Many shares the entries of Get. The origin is asked only for the ids that are
-// missing.
-func (c *CachedStore) Many(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[storeGetCall, int64, *User]{
-		Name:  "users.Store.Many",
-		Read:  storeGet,
-		Parts: func(call *storeGetCall) (*int64, **User) { return &call.id, &call.ret },
-	}
-	by := func(ret *User) int64 { return ret.ID }
-	load := func(ctx context.Context, _ *storeGetCall, ids []int64) ([]*User, error) {
-		return c.next.Many(ctx, ids)
-	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
-}
-
-// ManyTagged shares the entries of Tagged. The origin is asked only for the ids
-// that are missing.
-func (c *CachedStore) ManyTagged(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[storeTaggedCall, int64, *User]{
-		Name:  "users.Store.ManyTagged",
-		Read:  storeTagged,
-		Parts: func(call *storeTaggedCall) (*int64, **User) { return &call.id, &call.ret },
-	}
-	by := func(ret *User) int64 { return ret.ID }
-	load := func(ctx context.Context, _ *storeTaggedCall, ids []int64) ([]*User, error) {
-		return c.next.ManyTagged(ctx, ids)
-	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
-}
-
-// Update calls the origin, then evicts Get(id).
-func (c *CachedStore) Update(ctx context.Context, id int64) error {
-	write := cached.Write{
-		Name: "users.Store.Update",
-		Targets: func(targets *cached.Targets) {
-			storeGet.Evict(targets, &storeGetCall{id: id})
-		},
-		Values: []any{id},
-	}
-	return c.cache.Write(ctx, write, func(ctx context.Context) error {
-		return c.next.Update(ctx, id)
-	})
-}
-
-// UpdateTagged calls the origin, then evicts user(id).
-func (c *CachedStore) UpdateTagged(ctx context.Context, id int64) error {
-	write := cached.Write{
-		Name: "users.Store.UpdateTagged",
-		Targets: func(targets *cached.Targets) {
-			targets.Tag("user").Int(id)
-		},
-		Values: []any{id},
-	}
-	return c.cache.Write(ctx, write, func(ctx context.Context) error {
-		return c.next.UpdateTagged(ctx, id)
-	})
 }
 
 // Sell calls the origin under the lock stock(id).
@@ -501,6 +434,52 @@ func (c *CachedStore) EvictGet(ctx context.Context, id int64) error {
 	})
 }
 
+// EvictGetMany evicts what GetMany has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedStore) EvictGetMany(ctx context.Context, ids []int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "users.Store.EvictGetMany",
+		Targets: func(targets *cached.Targets) {
+			for _, id := range ids {
+				storeGet.Evict(targets, &storeGetCall{id: id})
+			}
+		},
+	})
+}
+
+// EvictGetLocal evicts what GetLocal has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedStore) EvictGetLocal(ctx context.Context, id int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "users.Store.EvictGetLocal",
+		Targets: func(targets *cached.Targets) {
+			storeGetLocal.Evict(targets, &storeGetLocalCall{id: id})
+		},
+	})
+}
+
+// EvictGetTagged evicts what GetTagged has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedStore) EvictGetTagged(ctx context.Context, id int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "users.Store.EvictGetTagged",
+		Targets: func(targets *cached.Targets) {
+			storeGetTagged.Evict(targets, &storeGetTaggedCall{id: id})
+		},
+	})
+}
+
+// EvictGetTaggedLocal evicts what GetTaggedLocal has cached for these
+// arguments, after a write that happened elsewhere.
+func (c *CachedStore) EvictGetTaggedLocal(ctx context.Context, id int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "users.Store.EvictGetTaggedLocal",
+		Targets: func(targets *cached.Targets) {
+			storeGetTaggedLocal.Evict(targets, &storeGetTaggedLocalCall{id: id})
+		},
+	})
+}
+
 // EvictList evicts what List has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedStore) EvictList(ctx context.Context, org int64) error {
@@ -512,94 +491,13 @@ func (c *CachedStore) EvictList(ctx context.Context, org int64) error {
 	})
 }
 
-// EvictFind evicts what Find has cached for these arguments, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictFind(ctx context.Context, filter Filter) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictFind",
-		Targets: func(targets *cached.Targets) {
-			storeFind.Evict(targets, &storeFindCall{filter: filter})
-		},
-	})
-}
-
 // EvictDocument evicts what Document has cached for these arguments, after a
 // write that happened elsewhere.
-func (c *CachedStore) EvictDocument(ctx context.Context, id int64, size int, compressible bool) error {
+func (c *CachedStore) EvictDocument(ctx context.Context, id int64, size int) error {
 	return c.cache.Evict(ctx, cached.Write{
 		Name: "users.Store.EvictDocument",
 		Targets: func(targets *cached.Targets) {
-			storeDocument.Evict(targets, &storeDocumentCall{id: id, size: size, compressible: compressible})
-		},
-	})
-}
-
-// EvictTagged evicts what Tagged has cached for these arguments, after a write
-// that happened elsewhere.
-func (c *CachedStore) EvictTagged(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictTagged",
-		Targets: func(targets *cached.Targets) {
-			storeTagged.Evict(targets, &storeTaggedCall{id: id})
-		},
-	})
-}
-
-// EvictResultTagged evicts what ResultTagged has cached for these arguments,
-// after a write that happened elsewhere.
-func (c *CachedStore) EvictResultTagged(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictResultTagged",
-		Targets: func(targets *cached.Targets) {
-			storeResultTagged.Evict(targets, &storeResultTaggedCall{id: id})
-		},
-	})
-}
-
-// EvictLocal evicts what Local has cached for these arguments, after a write
-// that happened elsewhere.
-func (c *CachedStore) EvictLocal(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictLocal",
-		Targets: func(targets *cached.Targets) {
-			storeLocal.Evict(targets, &storeLocalCall{id: id})
-		},
-	})
-}
-
-// EvictHot evicts what Hot has cached for these arguments, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictHot(ctx context.Context, id int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictHot",
-		Targets: func(targets *cached.Targets) {
-			storeHot.Evict(targets, &storeHotCall{id: id})
-		},
-	})
-}
-
-// EvictMany evicts what Many has cached for these arguments, after a write that
-// happened elsewhere.
-func (c *CachedStore) EvictMany(ctx context.Context, ids []int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictMany",
-		Targets: func(targets *cached.Targets) {
-			for _, id := range ids {
-				storeGet.Evict(targets, &storeGetCall{id: id})
-			}
-		},
-	})
-}
-
-// EvictManyTagged evicts what ManyTagged has cached for these arguments, after
-// a write that happened elsewhere.
-func (c *CachedStore) EvictManyTagged(ctx context.Context, ids []int64) error {
-	return c.cache.Evict(ctx, cached.Write{
-		Name: "users.Store.EvictManyTagged",
-		Targets: func(targets *cached.Targets) {
-			for _, id := range ids {
-				storeTagged.Evict(targets, &storeTaggedCall{id: id})
-			}
+			storeDocument.Evict(targets, &storeDocumentCall{id: id, size: size})
 		},
 	})
 }
@@ -615,19 +513,28 @@ func (c *CachedStore) EvictTagUser(ctx context.Context, id int64) error {
 	})
 }
 
+// EvictTagMember evicts every entry with this member tag, after a write that
+// happened elsewhere.
+func (c *CachedStore) EvictTagMember(ctx context.Context, id int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "users.Store.EvictTagMember",
+		Targets: func(targets *cached.Targets) {
+			targets.Tag("member").Int(id)
+		},
+	})
+}
+
 // Builds compare these digests, and a read on which they disagree goes to the
 // origin.
 var _ = cached.Link(cached.Wrapper{
 	Name: "github.com/cachegen/cachegen/bench/users.Store",
 	Digests: []cached.Digest{
 		{Name: "users.Store.Get", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.GetLocal", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.GetTagged", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xaa81aa4898a26753},
+		{Name: "users.Store.GetTaggedLocal", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x4672cacb67047c0f},
 		{Name: "users.Store.List", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
-		{Name: "users.Store.Find", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xa362bfcb4d89fbf1},
-		{Name: "users.Store.Document", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x93076a7230c63834},
-		{Name: "users.Store.Tagged", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xc7d6084b1866860e},
-		{Name: "users.Store.ResultTagged", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xaa81aa4898a26753},
-		{Name: "users.Store.Local", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
-		{Name: "users.Store.Hot", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.Document", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x14ff407ae4b672ce},
 	},
 })
 
@@ -640,17 +547,16 @@ func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
 		Wrapper: &CachedStore{next: next.(Store), cache: binding},
 		Methods: []cached.Method{
 			{Name: "Get", Params: "id", Read: storeGet, Func: (*CachedStore).Get},
-			{Name: "List", Params: "org", Read: storeList, Func: (*CachedStore).List},
-			{Name: "Find", Params: "filter", Read: storeFind, Func: (*CachedStore).Find},
-			{Name: "Document", Params: "id size compressible", Read: storeDocument, Func: (*CachedStore).Document},
-			{Name: "Tagged", Params: "id", Read: storeTagged, Func: (*CachedStore).Tagged},
-			{Name: "ResultTagged", Params: "id", Read: storeResultTagged, Func: (*CachedStore).ResultTagged},
-			{Name: "Local", Params: "id", Read: storeLocal, Func: (*CachedStore).Local},
-			{Name: "Hot", Params: "id", Read: storeHot, Func: (*CachedStore).Hot},
-			{Name: "Many", Params: "ids", IDs: "ids", Read: storeGet, Func: (*CachedStore).Many},
-			{Name: "ManyTagged", Params: "ids", IDs: "ids", Read: storeTagged, Func: (*CachedStore).ManyTagged},
+			{Name: "GetMany", Params: "ids", IDs: "ids", Read: storeGet, Func: (*CachedStore).GetMany},
 			{Name: "Update", Params: "id", Verb: "evict"},
+			{Name: "GetLocal", Params: "id", Read: storeGetLocal, Func: (*CachedStore).GetLocal},
+			{Name: "UpdateLocal", Params: "id", Verb: "evict"},
+			{Name: "GetTagged", Params: "id", Read: storeGetTagged, Func: (*CachedStore).GetTagged},
 			{Name: "UpdateTagged", Params: "id", Verb: "evict"},
+			{Name: "GetTaggedLocal", Params: "id", Read: storeGetTaggedLocal, Func: (*CachedStore).GetTaggedLocal},
+			{Name: "UpdateTaggedLocal", Params: "id", Verb: "evict"},
+			{Name: "List", Params: "org", Read: storeList, Func: (*CachedStore).List},
+			{Name: "Document", Params: "id size", Read: storeDocument, Func: (*CachedStore).Document},
 			{Name: "Sell", Params: "id sale", Verb: "evict"},
 		},
 	}
@@ -663,8 +569,15 @@ func encodeUserPtr(e *codec.Encoder, v **User) {
 }
 
 func decodeUserPtr(d *codec.Decoder, v **User) {
-	if codec.ReadPointer(d, v, 17) {
+	if codec.ReadPointer(d, v, 18) {
 		decodeUser(d, *v)
+	}
+}
+
+func copyUserPtr(dst, src **User) {
+	*dst = *src
+	if codec.ClonePointer(dst) {
+		detachUser(*dst)
 	}
 }
 
@@ -675,46 +588,9 @@ func encodeUserSlice(e *codec.Encoder, v *[]User) {
 }
 
 func decodeUserSlice(d *codec.Decoder, v *[]User) {
-	for i := range codec.ReadSlice(d, v, 17) {
+	for i := range codec.ReadSlice(d, v, 18) {
 		decodeUser(d, &(*v)[i])
 	}
-}
-
-func keyFilter(k *codec.Key, v Filter) {
-	k.Open()
-	k.Int(v.ID)
-	k.String(v.Status)
-	if k.List(len(v.Roles), v.Roles == nil) {
-		for i := range v.Roles {
-			k.String(v.Roles[i])
-		}
-		k.Close()
-	}
-	k.Time(v.Since)
-	k.Close()
-}
-
-func copyFilter(dst, src *Filter) {
-	*dst = *src
-	detachFilter(dst)
-}
-
-func encodeFilter(e *codec.Encoder, v *Filter) {
-	e.Int(v.ID)
-	e.String(v.Status)
-	for i := range codec.WriteSlice(e, v.Roles) {
-		e.String(v.Roles[i])
-	}
-	e.Time(v.Since)
-}
-
-func decodeFilter(d *codec.Decoder, v *Filter) {
-	v.ID = d.Int()
-	v.Status = d.String()
-	for i := range codec.ReadSlice(d, &v.Roles, 1) {
-		v.Roles[i] = d.String()
-	}
-	v.Since = d.Time()
 }
 
 func encodeDocumentPtr(e *codec.Encoder, v **Document) {
@@ -729,15 +605,9 @@ func decodeDocumentPtr(d *codec.Decoder, v **Document) {
 	}
 }
 
-func copyUserPtr(dst, src **User) {
-	*dst = *src
-	if codec.ClonePointer(dst) {
-		detachUser(*dst)
-	}
-}
-
 func encodeUser(e *codec.Encoder, v *User) {
 	e.Int(v.ID)
+	e.Int(v.Version)
 	e.Int(v.OrgID)
 	e.String(v.Email)
 	e.String(v.Name)
@@ -755,6 +625,7 @@ func encodeUser(e *codec.Encoder, v *User) {
 
 func decodeUser(d *codec.Decoder, v *User) {
 	v.ID = d.Int()
+	v.Version = d.Int()
 	v.OrgID = d.Int()
 	v.Email = d.String()
 	v.Name = d.String()
@@ -770,8 +641,9 @@ func decodeUser(d *codec.Decoder, v *User) {
 	}
 }
 
-func detachFilter(v *Filter) {
+func detachUser(v *User) {
 	codec.CloneSlice(&v.Roles)
+	codec.ClonePointer(&v.LastLogin)
 }
 
 func encodeDocument(e *codec.Encoder, v *Document) {
@@ -782,25 +654,11 @@ func decodeDocument(d *codec.Decoder, v *Document) {
 	v.Body = d.String()
 }
 
-func detachUser(v *User) {
-	codec.CloneSlice(&v.Roles)
-	codec.ClonePointer(&v.LastLogin)
-}
-
-// If this does not compile, Filter has changed: run cachegen again.
-func _(v *Filter) {
-	_ = (*struct {
-		ID     int64
-		Status string
-		Roles  []string
-		Since  time.Time
-	})(v)
-}
-
 // If this does not compile, User has changed: run cachegen again.
 func _(v *User) {
 	_ = (*struct {
 		ID        int64
+		Version   int64
 		OrgID     int64
 		Email     string
 		Name      string

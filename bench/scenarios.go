@@ -1,0 +1,78 @@
+package main
+
+// table is one table of the report.
+type table struct {
+	title string
+	// against heads the column of the contender that the ratio is to.
+	against   string
+	scenarios []scenario
+}
+
+// scenario measures one row of a table.
+type scenario struct {
+	name    string
+	measure func(*rig) comparison
+}
+
+func allTables() []table {
+	return []table{
+		{"Common work", "Fastest peer", commonWork()},
+		{"Other work", "Best peer", otherWork()},
+		{"What options cost", "Without it", optionCosts()},
+		{"Generating code", "Beside", generation()},
+	}
+}
+
+func commonWork() []scenario {
+	return []scenario{
+		{"5% misses and 1% writes, 64 callers",
+			mix{callers: 64, misses: 0.05, writes: 0.01}.besideLocal(byKey, byKeyLocal)},
+		{"The same with a tag from the result",
+			mix{callers: 64, misses: 0.05, writes: 0.01}.besideLocal(byResultTag, byResultTagLocal)},
+		{"Hits with a tag from the result, 1 ms from Redis, 8 callers",
+			mix{callers: 8, start: distant}.besideLocal(byResultTag, byResultTagLocal)},
+		{"50% misses, 64 callers", mix{callers: 64, misses: 0.5}.besideLocal(byKey, byKeyLocal)},
+		{"50% misses, one caller", mix{callers: 1, misses: 0.5}.besideLocal(byKey, byKeyLocal)},
+		{"`local=` in two caches, 1 ms away, 0.1% writes, 64 callers",
+			mix{callers: 64, writes: 0.001, caches: 2, start: distant}.inProcess(byKeyLocal)},
+		{"Local hit, 64 callers", localHits},
+		{"Hit, one row, one caller", hits(oneRow, 1, single)},
+		{"Hit, one row, 64 callers", hits(oneRow, 64, single)},
+		{"Hit, 100 rows, one caller", hits(hundredRows, 1, single)},
+	}
+}
+
+func otherWork() []scenario {
+	return []scenario{
+		{"Writes alone, one caller", mix{callers: 1, writes: 1}.redisOnly(byKey)},
+		{"Writes alone, 64 callers", mix{callers: 64, writes: 1}.redisOnly(byKey)},
+		{"10% transactions of three writes, 64 callers",
+			mix{callers: 64, writes: 0.1, transaction: 3}.redisOnly(byKey)},
+		{"Batches of 50 with 5% misses, and 10% writes, 16 callers",
+			mix{callers: 16, misses: 0.05, writes: 0.1, batch: 50}.redisOnly(byKey)},
+		{"Hit, 10 KB, 64 callers", hits(document(10_000), 64, single)},
+		{"Hit, 1 MB, 8 callers", hits(document(1_000_000), 8, single)},
+		{"Hit, one row, cluster of 3, 64 callers", hits(oneRow, 64, cluster)},
+		{"Stampede of 256 callers in 8 caches, p99", stampede},
+		{"Contended `lock`, 64 callers in 4 caches", sales},
+		{"Redis memory for one row", memory},
+	}
+}
+
+func optionCosts() []scenario {
+	return []scenario{
+		{"`WithEncryption`: hit, one row, 64 callers", encrypted(oneRow)},
+		{"`WithEncryption`: hit, 10 KB, 64 callers", encrypted(document(10_000))},
+		{"Shadow mode: 1 ms queries, 5% misses and 1% writes, 16 callers",
+			mix{callers: 16, misses: 0.05, writes: 0.01}.inShadow},
+	}
+}
+
+func generation() []scenario {
+	return []scenario{
+		{"One package of 20 methods", againstMoq},
+		{"100 packages of 20 methods", manyPackages},
+		{"500 sqlc queries over 100 tables", againstSqlc},
+		{"CPU time to compile a package of 100 methods", compileTime},
+	}
+}
