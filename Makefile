@@ -7,7 +7,7 @@ test:
 	go test ./...
 
 bench:
-	cd bench && go run . -chart ../docs/performance.svg
+	cd bench && ../.ci/postgres go run . -chart ../docs/performance.svg
 
 history:
 	go test ./internal/promises -run 'TestHistory$$' -history.ops 1000000 -timeout 1h -count 1 -v

@@ -14,6 +14,8 @@ type figure struct {
 	aside bool
 	// reads is 0 unless the work has both reads and writes. Stale of them returned an old row.
 	reads, stale int64
+	// details are further cells, for a table that has a line for each contender.
+	details []string
 }
 
 func (f figure) median() float64 { return quantile(f.samples, 0.5) }

@@ -74,6 +74,19 @@ func wrapped(name string, through methods, options ...runtime.Option) entrant {
 	return entrant{name: name, open: open}
 }
 
+// derived reads and writes through users.Joined, whose evictions come from table directives.
+var derived = entrant{
+	name: "cachegen",
+	open: func(r *rig, s site, namespace string, origin *users.Origin) repository {
+		store := users.NewCachedJoined(origin, r.newCache(s, namespace))
+		update := func(ctx context.Context, ids []int64) ([]int64, error) {
+			version, err := store.Update(ctx, ids[0])
+			return []int64{version}, err
+		}
+		return repository{get: store.Get, update: update}
+	},
+}
+
 var uncached = entrant{
 	name: "no cache",
 	open: func(_ *rig, _ site, _ string, origin *users.Origin) repository {

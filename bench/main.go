@@ -18,8 +18,9 @@ var (
 	verbose = flag.Bool("v", false, "list every contender's figure")
 	chart   = flag.String("chart", "", "draw the first table's ratios in this SVG file")
 
-	cpuProfile = flag.String("cpuprofile", "", "run only cachegen, and write its CPU profile here")
-	memProfile = flag.String("memprofile", "", "run only cachegen, and write its allocations here")
+	cpuProfile = flag.String("cpuprofile", "",
+		"write the CPU profile of cachegen alone in one row of hits or mixed work")
+	memProfile = flag.String("memprofile", "", "write its allocations likewise")
 )
 
 func main() {
@@ -40,11 +41,12 @@ func run() error {
 	}
 	var measured [][]row
 	for _, t := range tables {
-		printHeader(os.Stdout, t)
+		fmt.Printf("\n## %s\n\n", t.title)
+		t.layout.printHeader(os.Stdout)
 		var rows []row
 		for _, s := range t.scenarios {
 			r := row{s.name, withRig(s.measure)}
-			r.print(os.Stdout)
+			t.layout.print(os.Stdout, r)
 			rows = append(rows, r)
 		}
 		printStaleReads(os.Stdout, rows)
@@ -67,9 +69,15 @@ func chosenTables(pattern string) ([]table, error) {
 		t.scenarios = slices.DeleteFunc(t.scenarios, func(s scenario) bool {
 			return !wanted.MatchString(s.name)
 		})
-		if len(t.scenarios) > 0 {
-			chosen = append(chosen, t)
+		if len(t.scenarios) == 0 {
+			continue
 		}
+		if t.needs != nil {
+			if err := t.needs(); err != nil {
+				return nil, err
+			}
+		}
+		chosen = append(chosen, t)
 	}
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("no row matches %q", pattern)

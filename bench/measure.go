@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// contender is one side of a race. The first is always cachegen.
+// contender is one side of a race, in which cachegen comes first.
 type contender struct {
 	name string
 	call func(*caller) error

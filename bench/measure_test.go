@@ -27,11 +27,12 @@ func TestRowGivesTheRatioToTheBestComparablePeer(t *testing.T) {
 		{name: "local", samples: []float64{9e3, 9e3, 9e3, 9e3, 9e3}, aside: true},
 	}
 	for lowerIsBetter, want := range map[bool]string{
-		false: "high: 12.0/s, 0.50% stale | 0.50x (0.50–0.50)",
-		true:  "low: 2.00/s | 0.33x (0.33–0.33)",
+		false: "high: 12.0/s, 0.50% stale | 0.50x",
+		true:  "low: 2.00/s | 0.33x",
 	} {
 		var got strings.Builder
-		row{"Work", comparison{figures: figures, unit: "/s", lowerIsBetter: lowerIsBetter}}.print(&got)
+		c := comparison{figures: figures, unit: "/s", lowerIsBetter: lowerIsBetter}
+		byScenario{}.print(&got, row{"Work", c})
 		want = "| Work | 6.00/s, none stale | " + want + " | local: 9.00k/s |\n"
 		if got.String() != want {
 			t.Errorf("got  %swant %s", &got, want)
@@ -42,7 +43,7 @@ func TestRowGivesTheRatioToTheBestComparablePeer(t *testing.T) {
 func TestRatiosAreTakenWithinRounds(t *testing.T) {
 	c := comparison{figures: []figure{{samples: []float64{50, 4, 30, 2, 10}}}}
 	got := c.ratioTo(figure{samples: []float64{10, 1, 10, 1, 10}})
-	if got != (ratio{2, 3, 4}) {
+	if got.String() != "3.0x (2.0–4.0)" {
 		t.Errorf("got %v", got)
 	}
 }
@@ -96,11 +97,10 @@ func TestEveryEntrantCachesAndEvicts(t *testing.T) {
 		return repo
 	}}
 	// The other local peer, rueidisaside, learns of an eviction a moment after the write returns.
-	entrants := slices.Concat(mix{}.redisEntrants(byKey), peerEntrants(localPeers[users.User]()[1:]))
+	entrants := slices.Concat(mix{}.redisEntrants(wrapped("cachegen", byKey, patient)), peerEntrants(localPeers[users.User]()[1:]))
 	for _, through := range []methods{byKeyLocal, byResultTag, byResultTagLocal} {
 		entrants = append(entrants, wrapped("cachegen", through, patient))
 	}
-	entrants[0] = wrapped("cachegen", byKey, patient)
 	for _, e := range append(entrants, byMGET) {
 		origin := &users.Origin{}
 		repo := e.open(r, s, r.namespace(), origin)

@@ -42,14 +42,14 @@ var skewedIDs = func() []int32 {
 func (by *caller) skewedID() int64 { return int64(skewedIDs[by.IntN(len(skewedIDs))]) }
 
 // redisOnly compares cachegen with the peers that keep nothing in process memory.
-func (m mix) redisOnly(through methods) func(*rig) comparison {
-	return func(r *rig) comparison { return m.run(r, m.redisEntrants(through), nil) }
+func (m mix) redisOnly(ours entrant) func(*rig) comparison {
+	return func(r *rig) comparison { return m.run(r, m.redisEntrants(ours), nil) }
 }
 
 // besideLocal is redisOnly, and shows the caches that use process memory too, outside the ratio.
 func (m mix) besideLocal(through, local methods) func(*rig) comparison {
 	return func(r *rig) comparison {
-		return m.run(r, m.redisEntrants(through), localEntrants(local))
+		return m.run(r, m.redisEntrants(wrapped("cachegen", through)), localEntrants(local))
 	}
 }
 
@@ -67,8 +67,7 @@ func (m mix) inShadow(r *rig) comparison {
 	return m.run(r, entrants, nil)
 }
 
-func (m mix) redisEntrants(through methods) []entrant {
-	ours := wrapped("cachegen", through)
+func (m mix) redisEntrants(ours entrant) []entrant {
 	if m.batch > 1 {
 		// None of the peers reads batches.
 		return []entrant{ours, {name: "MGET by hand", open: openMGET}}

@@ -19,21 +19,48 @@ func printCells(w io.Writer, cells ...string) {
 	_, _ = fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | "))
 }
 
-func printHeader(w io.Writer, t table) {
-	_, _ = fmt.Fprintf(w, "\n## %s\n\n", t.title)
-	printCells(w, "Work", "cachegen", t.against, "Ratio (quartiles)", "Notes")
+// layout prints a table in Markdown.
+type layout interface {
+	printHeader(io.Writer)
+	print(io.Writer, row)
+}
+
+// byContender has a line for each contender, with its ratio to the first. It heads their details.
+type byContender []string
+
+func (details byContender) printHeader(w io.Writer) {
+	printCells(w, append([]string{"Set-up", "Requests", "Ratio (quartiles)"}, details...)...)
+	printRule(w, 2+len(details))
+}
+
+func (byContender) print(w io.Writer, r row) {
+	for i, f := range r.figures {
+		times := ""
+		if i > 0 {
+			times = comparison{figures: []figure{f}}.ratioTo(r.figures[0]).String()
+		}
+		printCells(w, append([]string{f.name, r.format(f), times}, f.details...)...)
+	}
+}
+
+// printRule goes under the header of a column of names and so many columns of figures.
+func printRule(w io.Writer, figures int) {
+	printCells(w, append([]string{"---"}, slices.Repeat([]string{"--:"}, figures)...)...)
+}
+
+// byScenario has a line for each scenario, with cachegen's ratio to the best other contender.
+type byScenario struct{ against string }
+
+func (l byScenario) printHeader(w io.Writer) {
+	printCells(w, "Work", "cachegen", l.against, "Ratio (quartiles)", "Notes")
 	printCells(w, "---", "--:", "---", "--:", "---")
 }
 
-func (r row) print(w io.Writer) {
+func (byScenario) print(w io.Writer, r row) {
 	var other, times string
 	if best, ok := r.best(); ok {
 		other = best.name + ": " + r.format(best)
-		q := r.ratioTo(best)
-		times = round(q.median, 2) + "x"
-		if len(best.samples) > 1 {
-			times += fmt.Sprintf(" (%s–%s)", round(q.low, 2), round(q.high, 2))
-		}
+		times = r.ratioTo(best).String()
 	}
 	var notes []string
 	if r.note != "" {
@@ -47,9 +74,12 @@ func (r row) print(w io.Writer) {
 	printCells(w, r.name, r.format(r.figures[0]), other, times, strings.Join(notes, "; "))
 }
 
-// printStaleReads gives every contender's figure for the rows that count stale reads, if any do.
+// printStaleReads gives every contender's figure for the rows that count stale reads, unless the
+// row itself has shown them all.
 func printStaleReads(w io.Writer, rows []row) {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.figures[0].reads == 0 })
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool {
+		return r.figures[0].reads == 0 || len(r.figures) <= 2
+	})
 	if len(rows) == 0 {
 		return
 	}
@@ -65,7 +95,7 @@ func printStaleReads(w io.Writer, rows []row) {
 	}
 	_, _ = fmt.Fprintln(w)
 	printCells(w, header...)
-	printCells(w, append([]string{"---"}, slices.Repeat([]string{"--:"}, len(rows))...)...)
+	printRule(w, len(rows))
 	for _, name := range names {
 		cells := []string{name}
 		for _, r := range rows {
@@ -97,6 +127,15 @@ func (c comparison) format(f figure) string {
 		return text + ", none stale"
 	}
 	return text + ", " + round(100*float64(f.stale)/float64(f.reads), 2) + "% stale"
+}
+
+// String leaves out quartiles that are equal, as they are for a single round.
+func (q ratio) String() string {
+	text := round(q.median, 2) + "x"
+	if q.low == q.high {
+		return text
+	}
+	return fmt.Sprintf("%s (%s–%s)", text, round(q.low, 2), round(q.high, 2))
 }
 
 // round shows at least so many significant digits, and no exponent.

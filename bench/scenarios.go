@@ -2,9 +2,10 @@ package main
 
 // table is one table of the report.
 type table struct {
-	title string
-	// against heads the column of the contender that the ratio is to.
-	against   string
+	title  string
+	layout layout
+	// needs, if it is set, says what is missing for the table before anything is measured.
+	needs     func() error
 	scenarios []scenario
 }
 
@@ -16,10 +17,16 @@ type scenario struct {
 
 func allTables() []table {
 	return []table{
-		{"Common work", "Fastest peer", commonWork()},
-		{"Other work", "Best peer", otherWork()},
-		{"What options cost", "Without it", optionCosts()},
-		{"Generating code", "Beside", generation()},
+		{title: "Common work", layout: byScenario{"Fastest peer"}, scenarios: commonWork()},
+		{
+			title:     "End to end: examples/sqlc on PostgreSQL",
+			layout:    byContender{"p99", "Queries for 100 requests"},
+			needs:     needPostgres,
+			scenarios: []scenario{{"End to end", endToEnd}},
+		},
+		{title: "Other work", layout: byScenario{"Best peer"}, scenarios: otherWork()},
+		{title: "What options cost", layout: byScenario{"Without it"}, scenarios: optionCosts()},
+		{title: "Generating code", layout: byScenario{"Beside"}, scenarios: generation()},
 	}
 }
 
@@ -43,13 +50,16 @@ func commonWork() []scenario {
 }
 
 func otherWork() []scenario {
+	ours := wrapped("cachegen", byKey)
 	return []scenario{
-		{"Writes alone, one caller", mix{callers: 1, writes: 1}.redisOnly(byKey)},
-		{"Writes alone, 64 callers", mix{callers: 64, writes: 1}.redisOnly(byKey)},
+		{"Writes alone, one caller", mix{callers: 1, writes: 1}.redisOnly(ours)},
+		{"Writes alone, 64 callers", mix{callers: 64, writes: 1}.redisOnly(ours)},
 		{"10% transactions of three writes, 64 callers",
-			mix{callers: 64, writes: 0.1, transaction: 3}.redisOnly(byKey)},
+			mix{callers: 64, writes: 0.1, transaction: 3}.redisOnly(ours)},
 		{"Batches of 50 with 5% misses, and 10% writes, 16 callers",
-			mix{callers: 16, misses: 0.05, writes: 0.1, batch: 50}.redisOnly(byKey)},
+			mix{callers: 16, misses: 0.05, writes: 0.1, batch: 50}.redisOnly(ours)},
+		{"A join with derived evictions, 5% misses and 5% writes, 32 callers",
+			mix{callers: 32, misses: 0.05, writes: 0.05}.redisOnly(derived)},
 		{"Hit, 10 KB, 64 callers", hits(document(10_000), 64, single)},
 		{"Hit, 1 MB, 8 callers", hits(document(1_000_000), 8, single)},
 		{"Hit, one row, cluster of 3, 64 callers", hits(oneRow, 64, cluster)},

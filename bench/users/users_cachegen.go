@@ -562,18 +562,6 @@ func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
 	}
 }
 
-func encodeUserPtr(e *codec.Encoder, v **User) {
-	if e.Present(*v != nil) {
-		encodeUser(e, *v)
-	}
-}
-
-func decodeUserPtr(d *codec.Decoder, v **User) {
-	if codec.ReadPointer(d, v, 18) {
-		decodeUser(d, *v)
-	}
-}
-
 func copyUserPtr(dst, src **User) {
 	*dst = *src
 	if codec.ClonePointer(dst) {
@@ -605,42 +593,6 @@ func decodeDocumentPtr(d *codec.Decoder, v **Document) {
 	}
 }
 
-func encodeUser(e *codec.Encoder, v *User) {
-	e.Int(v.ID)
-	e.Int(v.Version)
-	e.Int(v.OrgID)
-	e.String(v.Email)
-	e.String(v.Name)
-	e.String(v.Bio)
-	e.Bool(v.Active)
-	e.Float64(v.Score)
-	for i := range codec.WriteSlice(e, v.Roles) {
-		e.String(v.Roles[i])
-	}
-	e.Time(v.CreatedAt)
-	if e.Present(v.LastLogin != nil) {
-		e.Time(*v.LastLogin)
-	}
-}
-
-func decodeUser(d *codec.Decoder, v *User) {
-	v.ID = d.Int()
-	v.Version = d.Int()
-	v.OrgID = d.Int()
-	v.Email = d.String()
-	v.Name = d.String()
-	v.Bio = d.String()
-	v.Active = d.Bool()
-	v.Score = d.Float64()
-	for i := range codec.ReadSlice(d, &v.Roles, 1) {
-		v.Roles[i] = d.String()
-	}
-	v.CreatedAt = d.Time()
-	if codec.ReadPointer(d, &v.LastLogin, 1) {
-		*v.LastLogin = d.Time()
-	}
-}
-
 func detachUser(v *User) {
 	codec.CloneSlice(&v.Roles)
 	codec.ClonePointer(&v.LastLogin)
@@ -652,23 +604,6 @@ func encodeDocument(e *codec.Encoder, v *Document) {
 
 func decodeDocument(d *codec.Decoder, v *Document) {
 	v.Body = d.String()
-}
-
-// If this does not compile, User has changed: run cachegen again.
-func _(v *User) {
-	_ = (*struct {
-		ID        int64
-		Version   int64
-		OrgID     int64
-		Email     string
-		Name      string
-		Bio       string
-		Active    bool
-		Score     float64
-		Roles     []string
-		CreatedAt time.Time
-		LastLogin *time.Time
-	})(v)
 }
 
 // If this does not compile, Document has changed: run cachegen again.
