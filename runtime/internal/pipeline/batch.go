@@ -75,7 +75,7 @@ func (s *Server) send(ctx context.Context, b *batch) error {
 			}
 			return call.once
 		})
-		s.distrust()
+		s.Distrust()
 		err = s.roundTrip(ctx, b, append(calls, s.probe()))
 	}
 	if err != nil {

@@ -38,7 +38,8 @@ func (s *Server) Trusted(began time.Duration) bool {
 	return vouched > s.distrusted.Load() && began-time.Duration(vouched) < TrustFor
 }
 
-func (s *Server) distrust() {
+// Distrust is told of a broken connection. The server is not read until it is vouched for again.
+func (s *Server) Distrust() {
 	s.distrusted.Store(int64(clock.Now()))
 	if !s.Down() {
 		s.pipeline.config.Changed()
@@ -52,7 +53,7 @@ func (s *Server) record(b *batch, err error) {
 		s.succeeded.Store(int64(b.created))
 		return
 	}
-	s.distrust()
+	s.Distrust()
 	if int64(b.created) < s.succeeded.Load() || s.ended() {
 		return // a later batch got through, so one connection failed and not the server
 	}

@@ -20,7 +20,9 @@ func IsReply(err error, text string) bool {
 }
 
 // outages are the replies by which a server says that it can serve nobody.
-var outages = []string{"READONLY", "LOADING", "MASTERDOWN", "BUSY ", "NOAUTH", "WRONGPASS", "max number of clients"}
+var outages = []string{
+	"READONLY", "LOADING", "MASTERDOWN", "CLUSTERDOWN", "BUSY ", "NOAUTH", "WRONGPASS", "max number of clients",
+}
 
 func isOutage(err error) bool {
 	return !IsReply(err, "") || slices.ContainsFunc(outages, func(text string) bool { return IsReply(err, text) })

@@ -9,6 +9,7 @@ import (
 	"context"
 	"embed"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -75,6 +76,8 @@ type Redis struct {
 
 	client  redis.UniversalClient
 	workers *workers.Group
+
+	subscriptionsRefused sync.Once
 }
 
 // New does no I/O on the caller's goroutine.

@@ -64,7 +64,7 @@ func (r *Redis) Subscribe(purpose string, listener Listener, channels ...string)
 			start()
 			if err != nil && !failing {
 				failing = true
-				r.Logger.Warn("cachegen: subscription lost", pipeline.Describe(err, "purpose", purpose)...)
+				r.logFailure(purpose, err)
 			}
 			if !r.workers.Sleep(retry) {
 				return
@@ -76,6 +76,21 @@ func (r *Redis) Subscribe(purpose string, listener Listener, channels ...string)
 		start()
 	}
 	return s
+}
+
+// logFailure logs a lasting refusal once for all subscriptions, and leaves to the breaker one that
+// all commands get.
+func (r *Redis) logFailure(purpose string, err error) {
+	switch {
+	case pipeline.IsReply(err, "NOPERM"):
+		r.subscriptionsRefused.Do(func() {
+			r.Logger.Warn("cachegen: Redis refuses subscriptions, so local= keeps no copies, and waiting callers poll",
+				pipeline.Describe(err)...)
+		})
+	case pipeline.IsReply(err, "WRONGPASS"), pipeline.IsReply(err, "NOAUTH"):
+	default:
+		r.Logger.Warn("cachegen: subscription lost", pipeline.Describe(err, "purpose", purpose)...)
+	}
 }
 
 // listen runs one subscription until it fails, is restarted or the store closes. It does not wait
@@ -99,6 +114,10 @@ func (r *Redis) listen(s *Subscription, listener Listener, channels []string, co
 		case err := <-failed:
 			if ctx.Err() != nil {
 				return nil
+			}
+			if s.Alive() {
+				// go-redis replaces its other connections without a word, so this may be the only sign of a restart.
+				r.Pipeline.ServerOf(channels[0]).Distrust()
 			}
 			return err
 		case <-s.restart:
