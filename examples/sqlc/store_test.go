@@ -149,12 +149,14 @@ func TestWithTx(t *testing.T) {
 			f, outside := newFixture(t), t.Context()
 			f.wantCurrent()
 			err := InTx(outside, f.pool, f.cache, func(ctx context.Context, tx Store) error {
-				check(tx.RenameAuthor(ctx, RenameAuthorParams{ID: f.ada.ID, Name: "Lovelace"}))
+				// The wrapper is bound to the transaction, whatever context it is called with.
+				check(tx.RenameAuthor(outside, RenameAuthorParams{ID: f.ada.ID, Name: "Lovelace"}))
 				must(tx.SetPrice(ctx, SetPriceParams{ID: f.book.ID, Price: cents(1)}))
 				if got := must(tx.GetBook(ctx, f.book.ID)); got.Author != "Lovelace" {
 					t.Errorf("the transaction read %q, not its own write", got.Author)
 				}
 				f.readAll(ctx, tx)
+				f.readAll(outside, tx)
 				// Others still see the committed rows. Had the eviction come already,
 				// this would cache them past the commit.
 				f.wantCurrent()

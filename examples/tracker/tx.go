@@ -16,7 +16,7 @@ func Transact(ctx context.Context, db *sql.DB, cache *runtime.Cache, body func(c
 			return err
 		}
 		defer tx.Rollback() //nolint:errcheck // fails after a commit
-		if err := body(ctx, NewCachedStore(postgres{db: db, tx: tx}, cache)); err != nil {
+		if err := body(ctx, NewCachedStore(postgres{db: db, tx: tx}, cache.In(ctx))); err != nil {
 			return err
 		}
 		return tx.Commit()

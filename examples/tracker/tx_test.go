@@ -22,7 +22,8 @@ func inTx(ctx context.Context, _ *fixture, store Store, body txBody) error {
 }
 
 func transact(ctx context.Context, f *fixture, _ Store, body txBody) error {
-	return Transact(ctx, f.db, f.cache, body)
+	// The wrapper is bound to the transaction, so even the outer context will do.
+	return Transact(ctx, f.db, f.cache, func(_ context.Context, tx Store) error { return body(ctx, tx) })
 }
 
 var (
