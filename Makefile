@@ -1,4 +1,4 @@
-.PHONY: demo test bench history soak mutants generate
+.PHONY: demo test bench history faults fleet soak mutants table-mutants generate
 
 demo:
 	cd examples/shop && go generate ./... && go run .
@@ -10,16 +10,28 @@ bench:
 	cd bench && ../.ci/postgres go run . -chart ../docs/performance.svg
 
 history:
-	go test ./internal/promises -run 'TestHistory$$' -history.ops 1000000 -timeout 1h -count 1 -v
+	go test ./internal/integration -run 'TestHistory$$' -history.ops 1000000 -timeout 1h -count 1 -v
+
+# The history checker over separate processes, held to the stated bounds exactly. It needs a quiet machine.
+faults:
+	go test ./internal/multiprocess -run 'TestHistory$$' -history.rounds 3 -slack 0 -timeout 1h -count 1 -v
+
+fleet:
+	go test ./internal/integration -run '^$$' -bench Fleet -benchtime 500x
 
 soak:
-	go test ./internal/promises -run TestSoak -soak.keys 1000000 -soak.callers 10000 -timeout 1h -count 1 -v
+	go test ./internal/integration -run TestSoak -soak.keys 1000000 -soak.callers 10000 -timeout 1h -count 1 -v
 
 mutants:
-	go run ./internal/promises/mutants
+	go run ./internal/mutants
+
+# The same for the rules that pair reads with writes, declared and derived from SQL. CI leaves these out.
+table-mutants:
+	go run ./internal/tablemodel/mutants
+	cd compat && ../.ci/postgres go run ./sqldiff/mutants
 
 # After a change to the generator's output.
 generate:
 	go test . -update
-	go generate ./internal/greetings ./internal/promises ./testdata/values
+	go generate ./internal/godoc/greetings ./internal/integration ./testdata/values
 	for module in bench compat examples; do (cd $$module && go tool cachegen ./...) || exit; done

@@ -9,7 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.opentelemetry.io/otel"
 
-	"github.com/cachegen/cachegen/internal/greetings"
+	"github.com/cachegen/cachegen/internal/godoc/greetings"
 	"github.com/cachegen/cachegen/otelcache"
 	"github.com/cachegen/cachegen/runtime"
 )

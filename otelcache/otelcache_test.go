@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
-	"github.com/cachegen/cachegen/internal/promises"
+	"github.com/cachegen/cachegen/internal/integration"
 	"github.com/cachegen/cachegen/otelcache"
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/observe"
@@ -22,13 +22,13 @@ import (
 )
 
 // origin quotes its argument in its error.
-type origin struct{ promises.Rows }
+type origin struct{ integration.Rows }
 
-func (origin) ByEmail(_ context.Context, email string) (*promises.Row, error) {
+func (origin) ByEmail(_ context.Context, email string) (*integration.Row, error) {
 	if strings.HasPrefix(email, "bad") {
 		return nil, errors.New("cannot load " + email)
 	}
-	return &promises.Row{Email: email}, nil
+	return &integration.Row{Email: email}, nil
 }
 
 func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
@@ -41,7 +41,7 @@ func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
 	if _, err := observer.Watch(func() observe.Stats { return observe.Stats{Backlog: 7, Sweeping: true} }); err != nil {
 		t.Fatal(err)
 	}
-	rows := promises.NewCachedRows(origin{}, runtimetest.New(t, runtime.WithObserver(observer)))
+	rows := integration.NewCachedRows(origin{}, runtimetest.New(t, runtime.WithObserver(observer)))
 	ctx, request := tracers.Tracer("test").Start(t.Context(), "request")
 	for _, email := range []string{"alice@private", "alice@private", "bad@private"} {
 		_, _ = rows.ByEmail(ctx, email)
@@ -72,11 +72,11 @@ func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
 		fmt.Fprintln(&report, span.Attributes(), span.Status(), span.Events())
 	}
 
-	const method = ",cachegen.method=promises.Rows.ByEmail "
+	const method = ",cachegen.method=integration.Rows.ByEmail "
 	for _, want := range []string{
 		"cachegen.events cachegen.event=hit" + method + "1", "cachegen.events cachegen.event=miss" + method + "2",
 		"cachegen.duration cachegen.event=load" + method + "2", "cachegen.backlog 7", "cachegen.sweeping 1", "cachegen.open_breakers 0",
-		"load promises.Rows.ByEmail failed: false nested: true", "load promises.Rows.ByEmail failed: true nested: true",
+		"load integration.Rows.ByEmail failed: false nested: true", "load integration.Rows.ByEmail failed: true nested: true",
 		"request failed: false nested: false events: 1",
 	} {
 		if !strings.Contains(report.String(), want) || strings.Contains(report.String(), "private") {

@@ -10,7 +10,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/cachegen/cachegen/internal/greetings"
+	"github.com/cachegen/cachegen/internal/godoc/greetings"
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/observe"
 )

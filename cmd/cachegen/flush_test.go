@@ -8,19 +8,19 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/cachegen/cachegen/internal/promises"
+	"github.com/cachegen/cachegen/internal/integration"
 	"github.com/cachegen/cachegen/internal/redistest"
 	"github.com/cachegen/cachegen/runtime"
 )
 
 type countingOrigin struct {
-	promises.Rows
+	integration.Rows
 	loads int
 }
 
-func (o *countingOrigin) Tagged(_ context.Context, id int64) (*promises.Row, error) {
+func (o *countingOrigin) Tagged(_ context.Context, id int64) (*integration.Row, error) {
 	o.loads++
-	return &promises.Row{ID: id}, nil
+	return &integration.Row{ID: id}, nil
 }
 
 func TestFlush(t *testing.T) {
@@ -42,7 +42,7 @@ func TestFlush(t *testing.T) {
 			}
 			defer func() { _ = cache.Close() }()
 			origin := &countingOrigin{}
-			rows := promises.NewCachedRows(origin, cache)
+			rows := integration.NewCachedRows(origin, cache)
 			reloads := func() int {
 				origin.loads = 0
 				for id := range int64(40) {
@@ -54,7 +54,7 @@ func TestFlush(t *testing.T) {
 			}
 			reloads()
 			for args, want := range map[string]int{
-				"-all": 20, "-method promises.Rows.Tagged": 20, "-method promises.Rows.Get": 0, "-tag row": 20, "-tag row 7": 1, "-tag row -scope acme 7": 0,
+				"-all": 20, "-method integration.Rows.Tagged": 20, "-method integration.Rows.Get": 0, "-tag row": 20, "-tag row 7": 1, "-tag row -scope acme 7": 0,
 			} {
 				var out strings.Builder
 				status := run(strings.Fields("flush -namespace shop -redis redis://"+addr+" "+args), &out, &out)

@@ -12,9 +12,11 @@ import (
 type Proxy struct {
 	Addr string
 
-	delay  atomic.Int64
-	silent atomic.Bool
-	hook   atomic.Pointer[Hook]
+	server     atomic.Pointer[string]
+	delay      atomic.Int64
+	replyDelay atomic.Int64
+	silent     atomic.Bool
+	hook       atomic.Pointer[Hook]
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -39,6 +41,7 @@ func NewProxy(t T, server string) *Proxy {
 		t.Fatal(err)
 	}
 	p := &Proxy{Addr: listener.Addr().String()}
+	p.server.Store(&server)
 	t.Cleanup(func() {
 		_ = listener.Close()
 		p.HangUp()
@@ -49,7 +52,7 @@ func NewProxy(t T, server string) *Proxy {
 			if err != nil {
 				return
 			}
-			go p.serve(client, server)
+			go p.serve(client, *p.server.Load())
 		}
 	}()
 	return p
@@ -58,11 +61,20 @@ func NewProxy(t T, server string) *Proxy {
 // SetDelay adds to the time of every round trip.
 func (p *Proxy) SetDelay(d time.Duration) { p.delay.Store(int64(d)) }
 
+// SetReplyDelay holds up all that the server sends, messages to subscribers included.
+func (p *Proxy) SetReplyDelay(d time.Duration) { p.replyDelay.Store(int64(d)) }
+
 // SetSilent drops everything, without closing connections. One that has lost bytes stays silent for good.
 func (p *Proxy) SetSilent(silent bool) { p.silent.Store(silent) }
 
 // SetHook replaces the hook; nil removes it.
 func (p *Proxy) SetHook(hook Hook) { p.hook.Store(&hook) }
+
+// Redirect closes every connection and sends new ones to another server, as a managed service's address does at a failover.
+func (p *Proxy) Redirect(server string) {
+	p.server.Store(&server)
+	p.HangUp()
+}
 
 // HangUp closes every connection.
 func (p *Proxy) HangUp() {
@@ -112,6 +124,7 @@ func (p *Proxy) serve(client net.Conn, addr string) {
 		if losing.Load() {
 			return false
 		}
+		time.Sleep(time.Duration(p.replyDelay.Load()))
 		_, err := client.Write(reply)
 		return err == nil
 	})

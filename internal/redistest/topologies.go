@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,10 +22,12 @@ type Cluster struct {
 }
 
 // StartCluster starts three primaries, which keep serving their own slots when another is lost.
-func StartCluster(t T) *Cluster {
+func StartCluster(t T) *Cluster { return StartClusterOf(t, 3) }
+
+// StartClusterOf starts that many primaries.
+func StartClusterOf(t T, primaries int) *Cluster {
 	t.Helper()
 	c := &Cluster{t: t, busPort: make(map[*Server]string)}
-	const primaries = 3
 	for i := range primaries {
 		node := c.startNode()
 		c.Primaries = append(c.Primaries, node)
@@ -72,12 +75,52 @@ func (c *Cluster) AddReplica(primary *Server) *Server {
 	return replica
 }
 
+// BeginMove leaves a slot in the middle of its migration. MoveSlot finishes it.
+func (c *Cluster) BeginMove(slot int, from, to *Server) {
+	to.Do("cluster", "setslot", slot, "importing", from.clusterID())
+	from.Do("cluster", "setslot", slot, "migrating", to.clusterID())
+}
+
+// Remove gives a primary's slots to an heir and takes it out of the cluster, as redis-cli's del-node does. It keeps
+// running, and its keys are lost.
+func (c *Cluster) Remove(gone, heir *Server) {
+	c.t.Helper()
+	ctx := context.Background()
+	index, goneID := slices.Index(c.Primaries, gone), gone.clusterID()
+	first, end := index*slotCount/len(c.Primaries), (index+1)*slotCount/len(c.Primaries)
+	c.Primaries = slices.Delete(c.Primaries, index, index+1)
+	for _, node := range c.Primaries {
+		node.Do("cluster", "forget", goneID)
+	}
+	heir.Do("cluster", "addslotsrange", first, end-1)
+	heir.Do("cluster", "bumpepoch")
+	// A reset is refused while the node has keys, and its clients may still be writing.
+	client := Connect(c.t, gone.Addr)
+	Eventually(c.t, 20*time.Second, "the node to be reset", func() bool {
+		return client.FlushAll(ctx).Err() == nil && client.ClusterResetSoft(ctx).Err() == nil
+	})
+	for _, node := range c.Primaries {
+		node.await(fmt.Sprint("cluster_slots_ok:", slotCount), "cluster", "info")
+	}
+}
+
+// Holder returns the primary that has a key which matches the pattern, and that key.
+func (c *Cluster) Holder(pattern string) (*Server, string) {
+	c.t.Helper()
+	for _, node := range c.Primaries {
+		if keys := node.Do("keys", pattern).([]any); len(keys) > 0 {
+			return node, keys[0].(string)
+		}
+	}
+	c.t.Fatalf("no key matches %s", pattern)
+	return nil, ""
+}
+
 // MoveSlot migrates a slot and its keys between primaries, as resharding does.
 func (c *Cluster) MoveSlot(slot int, from, to *Server) {
 	c.t.Helper()
 	host, port, _ := net.SplitHostPort(to.Addr)
-	to.Do("cluster", "setslot", slot, "importing", from.clusterID())
-	from.Do("cluster", "setslot", slot, "migrating", to.clusterID())
+	c.BeginMove(slot, from, to)
 	for {
 		keys := from.Do("cluster", "getkeysinslot", slot, 100).([]any)
 		if len(keys) == 0 {
@@ -132,10 +175,9 @@ type Failover struct{ Primary, Replica, Sentinel *Server }
 // StartFailover returns once the Sentinel could promote the replica.
 func StartFailover(t T) *Failover {
 	t.Helper()
-	f := &Failover{Primary: Start(t, "--repl-diskless-sync-delay", "0")}
+	f := &Failover{Primary: Start(t)}
+	f.Replica = f.Primary.StartReplica()
 	host, port, _ := net.SplitHostPort(f.Primary.Addr)
-	f.Replica = Start(t, "--replicaof", host, port)
-	f.Replica.await("master_link_status:up", "info", "replication")
 	f.Sentinel = start(t, "sentinel monitor main "+host+" "+port+" 1\nsentinel down-after-milliseconds main 500\n", []string{"--sentinel"})
 	f.Sentinel.await("master-link-status:ok", "sentinel", "replicas", "main")
 	return f
