@@ -38,7 +38,8 @@ func (s *spec) list() {
 	}
 	loop := jen.For(jen.List(ids("_", key)...).Op(":=").Range().Add(keys)).Block(addKey...)
 	if bloom.Iterates {
-		loop = jen.For(jen.List(ids(key, err)...).Op(":=").Range().Add(keys)).Block(append([]jen.Code{fail}, addKey...)...)
+		loop = jen.For(jen.List(ids(key, err)...).Op(":=").Range().Add(keys)).
+			Block(append([]jen.Code{fail}, addKey...)...)
 	}
 	s.uses[model.Context] = bloom.List.ContextAt >= 0
 	params := []jen.Code{param, jen.Id(add).Func().Params(s.cached("Call"))}

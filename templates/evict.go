@@ -13,7 +13,8 @@ func (w *wrapper) evictMethod(m *model.Method) jen.Code {
 	evict := func(r *read, args []string) jen.Code {
 		return jen.Id(r.variable).Dot("Evict").Call(jen.Id(targets), r.callPointer(args))
 	}
-	comment := doc(m.Evictor, "evicts what", m.Name, "has cached for these arguments, after a write that happened elsewhere.")
+	comment := doc(m.Evictor, "evicts what", m.Name,
+		"has cached for these arguments, after a write that happened elsewhere.")
 	if m.Batch == nil {
 		return s.declareEviction(comment, m.Evictor, targets, evict(w.reads[m], s.args))
 	}
@@ -29,7 +30,8 @@ func (w *wrapper) evictTagMethod(tag *model.TagEviction) jen.Code {
 	targets := s.local("targets")
 	var parts []model.Part
 	for i, shape := range tag.Shapes {
-		parts = append(parts, model.Part{Expr: &model.Expr{Code: model.Code{{Kind: model.Argument, Index: i}}}, Shape: shape})
+		argument := model.Code{{Kind: model.Argument, Index: i}}
+		parts = append(parts, model.Part{Expr: &model.Expr{Code: argument}, Shape: shape})
 	}
 	comment := doc(tag.Method, "evicts every entry with this", tag.Tag, "tag, after a write that happened elsewhere.")
 	return s.declareEviction(comment, tag.Method, targets, s.writeNamed(startTag(targets, tag.Tag), parts)...)
@@ -38,5 +40,6 @@ func (w *wrapper) evictTagMethod(tag *model.TagEviction) jen.Code {
 func (m *method) declareEviction(comment *jen.Statement, name, targets string, body ...jen.Code) jen.Code {
 	spec := m.writeSpec(name)
 	spec.set("Targets", m.targetsFunc(targets, body...))
-	return m.declare(comment, name, true, jen.Return(m.binding().Dot("Evict").Call(jen.Id(m.ctx), spec.literal(m.cached("Write")))))
+	return m.declare(comment, name, true,
+		jen.Return(m.binding().Dot("Evict").Call(jen.Id(m.ctx), spec.literal(m.cached("Write")))))
 }

@@ -110,5 +110,6 @@ func (m *method) auditPass(name string) jen.Code {
 		ctx = jen.Id(m.ctx)
 	}
 	args := append([]jen.Code{ctx, jen.Lit(m.model.Label + "." + name)}, ids(m.args...)...)
-	return jen.If(m.binding().Dot("Audited").Call()).Block(jen.Defer().Add(m.binding()).Dot("Pass").Call(args...).Call())
+	return jen.If(m.binding().Dot("Audited").Call()).
+		Block(jen.Defer().Add(m.binding()).Dot("Pass").Call(args...).Call())
 }

@@ -57,7 +57,9 @@ func (n *names) optional(pkg, name string) *jen.Statement {
 
 // tagsFrom returns the read's tags that use its result, or those that do not.
 func (r *read) tagsFrom(result bool) []*model.Call {
-	return slices.DeleteFunc(slices.Clone(r.Tags), func(tag *model.Call) bool { return tag.Uses(model.Result) != result })
+	return slices.DeleteFunc(slices.Clone(r.Tags), func(tag *model.Call) bool {
+		return tag.Uses(model.Result) != result
+	})
 }
 
 func namesOf(tags []*model.Call) (names []string) {

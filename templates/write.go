@@ -96,7 +96,8 @@ func (m *method) locks(locks []*model.Lock) jen.Code {
 	var clauses []clause
 	for _, lock := range locks {
 		start := jen.Id(param).Dot("Add").Call(jen.Lit(lock.Name), m.duration(lock.Wait))
-		clauses = append(clauses, m.loops(lock.Call, func() clause { return clause{body: m.writeNamed(start, lock.Args)} }))
+		add := func() clause { return clause{body: m.writeNamed(start, lock.Args)} }
+		clauses = append(clauses, m.loops(lock.Call, add))
 	}
 	take := jen.Func().Params(pointerTo(param, m.optional("locks", "Set"))...).Block(m.merge(clauses)...)
 	return m.optional("locks", "Take").Call(take)
