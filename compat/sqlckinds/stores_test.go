@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -16,6 +17,7 @@ import (
 	"github.com/cachegen/cachegen/compat/internal/pgtest"
 	"github.com/cachegen/cachegen/compat/sqlckinds/pgxdb"
 	"github.com/cachegen/cachegen/compat/sqlckinds/stddb"
+	"github.com/cachegen/cachegen/internal/redistest"
 )
 
 var (
@@ -117,6 +119,38 @@ func TestEveryKindOfWriteReachesBothStores(t *testing.T) {
 	})
 	if got := strings.Join(names, " "); got != "Bob Cyd" {
 		t.Errorf("the batch gives %q", got)
+	}
+}
+
+// The write has committed, but the team that it returned is lost.
+func TestWriteWhoseResultCannotBeScanned(t *testing.T) {
+	ctx, conn := t.Context(), connect(t, nil)
+	db := stdlib.OpenDB(*conn.Config())
+	t.Cleanup(func() { check(db.Close()) })
+	check(stddb.New(db).SaveTeam(ctx, stddb.SaveTeamParams{ID: team, Title: "Reds"}))
+
+	for _, driver := range []string{"pgx", "database/sql"} {
+		// Each has a cache of its own, since a second eviction of this kind would be put off.
+		cache := cachetest.New(t)
+		p, s := NewCachedPGX(pgxdb.New(), cache), NewCachedStd(stddb.New(db), cache)
+		ann := &pgxdb.AddPlayerParams{Club: pgTeam, Name: "Ann", Role: new(pgxdb.RoleOwner)}
+		id := must(p.AddPlayer(ctx, conn, ann))
+		must(p.ListTeam(ctx, conn, pgTeam))
+
+		var err error
+		if driver == "pgx" {
+			_, err = p.Demote(ctx, conn, &pgxdb.DemoteParams{Name: "Ann", ID: id})
+		} else {
+			_, err = s.Demote(ctx, stddb.DemoteParams{Name: "Ann", ID: id})
+		}
+		if err == nil {
+			t.Fatalf("%s scanned NULL into a string", driver)
+		}
+		// What a lost result could have named is evicted by the next heartbeat.
+		redistest.Eventually(t, 20*time.Second, "the eviction of the list, with "+driver, func() bool {
+			players := must(p.ListTeam(ctx, conn, pgTeam))
+			return players[len(players)-1].Role == nil
+		})
 	}
 }
 

@@ -38,6 +38,8 @@ var lostAnswers = []string{
 	"connection reset", "connection was closed", "connection is already closed", "conn closed",
 	"bad connection", "invalid connection", "closed network connection", "terminating connection",
 	"Lost connection", "server has gone away", "code = Unavailable", "code = DeadlineExceeded", "code = Canceled",
+	// The statement ran, but what it returned did not fit the Go values.
+	"can't scan into dest", "Scan error on column",
 }
 
 // isUncertain reports whether an error leaves open what the database has done.
