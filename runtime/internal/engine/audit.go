@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/clock"
@@ -46,47 +45,8 @@ func (r *Request) audit(ctx context.Context, hits []*Item) {
 	}
 }
 
-// runInShadow gives the caller the origin's answer for every item. Beside that it fills the cache,
-// compares what was there, and times what a hit would have saved. It never waits for another's load.
-func (r *Request) runInShadow(ctx context.Context, items []*Item) error {
-	began := clock.Now()
-	r.lookUp(ctx, items)
-	lookupTime := clock.Now() - began
-
-	var hits, misses, unlocked []*Item
-	for _, item := range items {
-		if item.state == fresh && (item.entry.Kind != entry.Absent || r.Batch) {
-			hits = append(hits, item)
-			continue
-		}
-		r.countMiss(ctx, item)
-		if item.state == withheld {
-			unlocked = append(unlocked, item)
-		} else {
-			misses = append(misses, item)
-		}
-	}
-	l := r.lockWithoutWaiting(ctx, misses)
-	for _, item := range slices.Concat(hits, unlocked) {
-		l.claims = append(l.claims, claim{item: item, key: item.Key})
-	}
-
-	began = clock.Now()
-	res, err := r.loadAndStore(ctx, l)
-	if hits != nil {
-		event := observe.Event{Kind: observe.ShadowHit, Count: len(hits)}
-		if len(hits) == len(items) {
-			event.Duration = max(clock.Now()-began-lookupTime, 0)
-		}
-		r.Cache.count(ctx, r.counters, event)
-		if res != nil {
-			r.compare(ctx, l.items(), res, observe.ShadowMismatch)
-		}
-	}
-	return err
-}
-
-// compare looks into the items whose fresh entries differ from what the origin has just answered.
+// compare looks into the items whose fresh entries differ from what the origin has just answered,
+// and those whose rows exist although the Bloom filter refused them.
 // An ordinary error, such as "forbidden", differs from any entry; a failure of the database does not.
 func (r *Request) compare(ctx context.Context, items []*Item, res *result, kind observe.Kind) {
 	if res.private && res.err != nil || isUncertain(res.err) {
@@ -94,7 +54,9 @@ func (r *Request) compare(ctx context.Context, items []*Item, res *result, kind 
 	}
 	var suspects []*Item
 	for i, item := range items {
-		if item.state == fresh && (res.err != nil || r.differs(item, res.answers[i])) {
+		isWrong := item.state == fresh && (res.err != nil || r.differs(item, res.answers[i]))
+		isHidden := item.Refused && res.err == nil && res.answers[i] != nil && res.answers[i].Kind == entry.Value
+		if isWrong || isHidden {
 			suspects = append(suspects, item)
 		}
 	}
@@ -127,29 +89,45 @@ func (r *Request) differs(item *Item, answer *Answer) bool {
 }
 
 // confirm reports and evicts the entries that are still in place: no write was about to evict them.
+// Likewise it adds to the Bloom filter the rows that it still refuses.
 func (r *Request) confirm(ctx context.Context, kind observe.Kind) {
-	items, suspected := r.all(), make([]string, len(r.Items))
-	for i, item := range items {
-		suspected[i] = item.found
+	var entries, hidden []*Item
+	var suspected []string
+	for _, item := range r.all() {
+		if item.state == fresh {
+			entries, suspected = append(entries, item), append(suspected, item.found)
+		} else {
+			hidden = append(hidden, item)
+		}
 	}
 	r.Began = clock.Now()
 	r.Cache.Fleet.Await(ctx, r.Began)
-	r.lookUp(ctx, items)
+	r.lookUp(ctx, entries)
+	if hidden != nil {
+		r.method.Filter.Check(ctx, r, hidden)
+	}
 
 	var targets []store.Target
-	for i, item := range items {
+	var wrong []string
+	for i, item := range entries {
 		if item.found == suspected[i] && (item.state == fresh || item.state == stale) {
-			targets = append(targets, store.Target{Key: item.Key})
+			targets, wrong = append(targets, store.Target{Key: item.Key}), append(wrong, item.Key)
+		}
+	}
+	for _, item := range hidden {
+		if item.Refused {
+			add := store.Target{Key: r.Cache.Space.Bloom(r.method.Key, r.Scope), Member: keys.MemberOf([]byte(item.Key))}
+			targets, wrong = append(targets, add), append(wrong, item.Key)
 		}
 	}
 	if targets == nil {
 		return
 	}
 	_ = r.Cache.Fleet.Finish(fleet.Write{Targets: targets}) // what fails is replayed
-	r.Count(ctx, kind, len(targets))
+	r.Count(ctx, kind, len(wrong))
 	if report := r.Cache.Config.AuditReport; report != nil {
-		for _, target := range targets {
-			report(observe.Mismatch{Method: r.counters.name, Key: target.Key})
+		for _, key := range wrong {
+			report(observe.Mismatch{Method: r.counters.name, Key: key})
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item)
 	var toRefresh, toAudit []*Item
 	misses = items[:0]
 	for _, item := range items {
-		refreshable := item.state == stale && r.overdue(item) <= r.method.Stale && !r.Foreground
+		refreshable := r.refreshable(item)
 		if item.state != fresh && !refreshable || !r.serve(item, &tally) {
 			r.countMiss(ctx, item)
 			misses = append(misses, item)
@@ -56,6 +56,11 @@ func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item)
 		r.audit(ctx, toAudit)
 	}
 	return misses
+}
+
+// refreshable reports whether stale= lets the item's entry be served while it is loaded again.
+func (r *Request) refreshable(item *Item) bool {
+	return item.state == stale && r.overdue(item) <= r.method.Stale && !r.Foreground
 }
 
 // serve makes the entry that was found the item's answer.
