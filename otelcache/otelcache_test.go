@@ -41,11 +41,13 @@ func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
 	if _, err := observer.Watch(func() observe.Stats { return observe.Stats{Backlog: 7, Sweeping: true} }); err != nil {
 		t.Fatal(err)
 	}
-	rows := integration.NewCachedRows(origin{}, runtimetest.New(t, runtime.WithObserver(observer)))
+	cache := runtimetest.New(t, runtime.WithObserver(observer))
+	rows := integration.NewCachedRows(origin{}, cache)
 	ctx, request := tracers.Tracer("test").Start(t.Context(), "request")
 	for _, email := range []string{"alice@private", "alice@private", "bad@private"} {
 		_, _ = rows.ByEmail(ctx, email)
 	}
+	_, _ = rows.ByEmail(runtime.Bypass(ctx), "alice@private")
 	request.End()
 
 	var collected metricdata.ResourceMetrics
@@ -63,6 +65,8 @@ func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
 			for _, p := range data.DataPoints {
 				fmt.Fprintln(&report, m.Name, p.Attributes.Encoded(attribute.DefaultEncoder()), p.Count)
 			}
+		case metricdata.Histogram[int64]:
+			fmt.Fprintln(&report, m.Name, data.DataPoints[0].Count, data.DataPoints[0].Sum)
 		case metricdata.Gauge[int64]:
 			fmt.Fprintln(&report, m.Name, data.DataPoints[0].Value)
 		}
@@ -72,10 +76,17 @@ func TestMetricsAndSpansHoldNoArguments(t *testing.T) {
 		fmt.Fprintln(&report, span.Attributes(), span.Status(), span.Events())
 	}
 
-	const method = ",cachegen.method=integration.Rows.ByEmail "
+	const method = ",cachegen.method=integration.Rows.ByEmail"
+	stored := cache.Stats().Methods["integration.Rows.ByEmail"].StoredBytes
+	if stored < uint64(len("alice@private")) {
+		t.Errorf("the entry is said to have %d bytes, fewer than its row", stored)
+	}
 	for _, want := range []string{
-		"cachegen.events cachegen.event=hit" + method + "1", "cachegen.events cachegen.event=miss" + method + "2",
-		"cachegen.duration cachegen.event=load" + method + "2", "cachegen.backlog 7", "cachegen.sweeping 1", "cachegen.open_breakers 0",
+		"cachegen.events cachegen.event=hit" + method + " 1",
+		"cachegen.events cachegen.event=miss" + method + ",cachegen.reason=not_stored 2",
+		"cachegen.events cachegen.event=bypass" + method + ",cachegen.reason=bypassed 1",
+		fmt.Sprintln("cachegen.entry.size 1", stored),
+		"cachegen.duration cachegen.event=load" + method + " 2", "cachegen.backlog 7", "cachegen.sweeping 1", "cachegen.open_breakers 0",
 		"load integration.Rows.ByEmail failed: false nested: true", "load integration.Rows.ByEmail failed: true nested: true",
 		"request failed: false nested: false events: 1",
 	} {
