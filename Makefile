@@ -33,5 +33,5 @@ table-mutants:
 # After a change to the generator's output.
 generate:
 	go test . -update
-	go generate ./internal/godoc/greetings ./internal/integration ./testdata/values
+	go generate ./internal/godoc/greetings ./internal/integration ./internal/operating ./testdata/values
 	for module in bench compat examples; do (cd $$module && go tool cachegen ./...) || exit; done

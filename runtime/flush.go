@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/internal/store"
 )
@@ -44,17 +43,9 @@ func (c *Cache) FlushTag(ctx context.Context, tag Tag) error {
 	if c == nil || len(tag.Args) == 0 {
 		return c.sweep(ctx, keys.TagFamily(tag.Name))
 	}
-	var scope keys.Scope
-	if tag.Scope != nil {
-		scope = keys.NewScope(*tag.Scope)
+	key, err := c.engine().Space.TagOfText(tag.Name, tag.Scope, tag.Args)
+	if err != nil {
+		return fmt.Errorf("cachegen: %w", err)
 	}
-	var args codec.Key
-	for _, arg := range tag.Args {
-		args.String(arg)
-	}
-	if err := args.Err(); err != nil {
-		return fmt.Errorf("cachegen: bad tag arguments: %w", err)
-	}
-	key := c.engine().Space.Tag(tag.Name, scope, args.Bytes())
 	return c.engine().Evict(ctx, "FlushTag", []store.Target{{Key: key}})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
+	"github.com/cachegen/cachegen/runtime/internal/store"
 )
 
 // Mode says how reads use the cache. Writes evict in every mode.
@@ -37,14 +38,30 @@ func WithMode(mode Mode) Option {
 }
 
 // SetMode sets the mode of a method, named as in Stats, or with "" of every method in the namespace.
-// It holds in this process when SetMode returns, and in all others within two seconds.
+// It holds in this process when SetMode returns, and in all others within two seconds. A name that
+// no program in the namespace reads by is an error.
 func (c *Cache) SetMode(ctx context.Context, method string, mode Mode) error {
 	err := checkMode(mode)
 	if err == nil && c != nil {
-		err = c.engine().Fleet.SetMode(ctx, method, mode)
+		err = c.setMode(ctx, method, mode)
 	}
 	if err != nil {
 		return fmt.Errorf("cachegen: %w", err)
 	}
 	return nil
+}
+
+func (c *Cache) setMode(ctx context.Context, method string, mode Mode) error {
+	if _, linked := engine.Declared()[method]; method != "" && !linked {
+		// It may belong to another program in the namespace.
+		census, err := c.engine().Store.(*store.Redis).Census(ctx)
+		if err != nil {
+			return err
+		}
+		if _, known := engine.ReadsOf(census)[method]; !known {
+			return fmt.Errorf("the namespace has no get or batch method %q; "+
+				"names are those in Stats, of the form package.Interface.Method", method)
+		}
+	}
+	return c.engine().Fleet.SetMode(ctx, method, mode)
 }

@@ -31,7 +31,7 @@ type command struct {
 }
 
 // commands starts with the one that has no name.
-var commands = []command{generateCommand, explainCommand, flushCommand}
+var commands = []command{generateCommand, explainCommand, flushCommand, modeCommand, statusCommand}
 
 // errReported ends a command that has already printed its problems.
 var errReported = errors.New("problems were reported")

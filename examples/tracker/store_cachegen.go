@@ -1633,6 +1633,10 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "tracker.Store.Search", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0xc626e22d79cce1e8},
 		{Name: "tracker.Store.Comments", Package: "github.com/cachegen/cachegen/examples/tracker", Sum: 0x4c3e79d304abbba4},
 	},
+	Batches: map[string]string{
+		"tracker.Store.Issues": "tracker.Store.Issue",
+		"tracker.Store.Users":  "tracker.Store.User",
+	},
 })
 
 // storeOutline describes the wrapper to runtimetest.Audit.

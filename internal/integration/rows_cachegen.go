@@ -1338,6 +1338,11 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "integration.Rows.ByToken", Package: "github.com/cachegen/cachegen/internal/integration", Sum: 0x071f6901fbee93e4},
 		{Name: "integration.Rows.ByID", Package: "github.com/cachegen/cachegen/internal/integration", Sum: 0xd09f78547bf1eaab},
 	},
+	Batches: map[string]string{
+		"promises.Rows.Many":      "promises.Rows.Get",
+		"promises.Rows.ManyLocal": "promises.Rows.Local",
+		"promises.Rows.ManyStale": "promises.Rows.Stale",
+	},
 })
 
 // rowsOutline describes the wrapper to runtimetest.Audit.

@@ -71,6 +71,8 @@ type Wrapper struct {
 	// Name has the import path and the interface.
 	Name    string
 	Digests []Digest
+	// Batches has the getter of each batch with of=, by their names.
+	Batches map[string]string
 }
 
 // Digest covers all that decides whether an eviction reaches a read.
@@ -86,5 +88,8 @@ func Link(w Wrapper) bool {
 		digests[keys.Method(methodkey.New(d.Name, d.Package))] = d.Sum
 	}
 	fleet.Link(w.Name, digests)
+	for batch, getter := range w.Batches {
+		engine.Declare(batch, engine.Declaration{Getter: getter})
+	}
 	return true
 }

@@ -71,6 +71,7 @@ func NewRead(p *Policy) *Read {
 	if p.Local != nil {
 		fleet.LinkKept(r.method.Families())
 	}
+	engine.DeclareRead(&r.method, p.Grouped)
 	return r
 }
 

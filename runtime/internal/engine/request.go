@@ -117,8 +117,8 @@ func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string) o
 	c.Fleet.Await(ctx, r.Began)
 	view := c.Fleet.View()
 	mode := view.Mode(name)
-	if name != m.Name && mode != fleet.Off && view.Mode(m.Name) != fleet.On {
-		mode = view.Mode(m.Name)
+	if name != m.Name {
+		mode = fleet.BatchMode(mode, view.Mode(m.Name))
 	}
 	switch {
 	case mode == fleet.Off:

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -171,16 +170,4 @@ func (of *counters) snapshot() observe.MethodStats {
 		stats.Reasons[reason] = of.reasons[reason].Load()
 	}
 	return stats
-}
-
-// Report is what a process tells operators about itself, through Redis.
-type Report struct {
-	observe.Stats
-	// Mode is that of WithMode.
-	Mode string
-}
-
-func (c *Cache) report() []byte {
-	text, _ := json.Marshal(Report{c.Stats(), string(c.Config.Mode)}) // names and numbers cannot fail
-	return text
 }

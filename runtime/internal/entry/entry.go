@@ -137,7 +137,20 @@ func (e *Entry) unmarshal(key string, fingerprint uint64, stored string) bool {
 		binary.BigEndian.Uint32(header[checksumAt:]) != checksum(uint32(fingerprint), key, stored[flagsAt:]) {
 		return false
 	}
+	return e.parse(stored)
+}
 
+// Encrypted reports whether what is stored at an entry's key is sealed.
+func Encrypted(stored string) bool { return stored != "" && stored[0] == encryptedFormat }
+
+// Inspect reads an entry without checking it, for an operator who does not know its fingerprint.
+func Inspect(stored string) (e Entry, ok bool) {
+	ok = len(stored) >= headerSize && stored[0] == formatOf(stored[flagsAt]) && e.parse(stored)
+	return e, ok
+}
+
+func (e *Entry) parse(stored string) bool {
+	flags := stored[flagsAt]
 	*e = Entry{Kind: Kind(flags & kindMask), Lingers: flags&lingers != 0}
 	r := Reader{Rest: stored[headerSize:]}
 	if e.Lingers {

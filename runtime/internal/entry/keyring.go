@@ -41,7 +41,7 @@ func (ring Keyring) Unmarshal(e *Entry, key string, fingerprint uint64, stored s
 	if len(ring) == 0 {
 		return e.unmarshal(key, fingerprint, stored)
 	}
-	if stored == "" || stored[0] != encryptedFormat {
+	if !Encrypted(stored) {
 		return false
 	}
 	for _, aead := range ring {

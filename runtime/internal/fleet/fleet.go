@@ -103,8 +103,8 @@ func New(config Config) *Fleet {
 	return f
 }
 
-// Start subscribes and begins the heartbeat, in the background.
-func (f *Fleet) Start(s store.Store) {
+// attach subscribes to what other processes say to this one.
+func (f *Fleet) attach(s store.Store) {
 	space, process := f.config.Space, f.config.Process
 	acks := space.AckChannel(process)
 	f.store = s
@@ -115,7 +115,11 @@ func (f *Fleet) Start(s store.Store) {
 			f.config.Woken(message)
 		}
 	}, space.WakeChannel()+process, space.WakeChannel(), acks)
+}
 
+// Start subscribes and begins the heartbeat, in the background.
+func (f *Fleet) Start(s store.Store) {
+	f.attach(s)
 	f.workers.Go(func() {
 		for ctx := f.workers.Context(); ctx.Err() == nil; {
 			f.beat()

@@ -68,3 +68,11 @@ func (f *Fleet) learnModes(stored []store.ModeSetting, remembered map[string]sto
 	}
 	return modes
 }
+
+// BatchMode is the mode of a batch that uses a getter's entries: the more cautious of the two.
+func BatchMode(own, getter Mode) Mode {
+	if own == Off || getter == On {
+		return own
+	}
+	return getter
+}

@@ -20,6 +20,8 @@ var (
 // versionMarker is the first byte of a version.
 const versionMarker = 2
 
+func newVersion() []byte { return binary.BigEndian.AppendUint64([]byte{versionMarker}, rand.Uint64()) }
+
 // Versions has the version at each tag's or epoch's key. One that could not be read is left out.
 type Versions map[string]string
 
@@ -48,14 +50,14 @@ func (r *Redis) versionReads(wanted Wanted, call callScript) (reads versionReads
 	if len(wanted.Tags)+len(wanted.Epochs) == 0 {
 		return nil
 	}
-	fresh, ttl := binary.BigEndian.AppendUint64([]byte{versionMarker}, rand.Uint64()), pipeline.Millis(wanted.TTL)
+	ttl := pipeline.Millis(wanted.TTL)
 	slices.Sort(wanted.Tags)
 	for keys := range slices.Chunk(slices.Compact(wanted.Tags), r.Pipeline.KeysPerCommand()) {
-		reads = append(reads, versionRead{keys, call(versionsScript, keys, fresh, ttl).AtMostOnce()})
+		reads = append(reads, versionRead{keys, call(versionsScript, keys, newVersion(), ttl).AtMostOnce()})
 	}
 	for _, epoch := range wanted.Epochs {
 		keys := []string{epoch, r.Space.Evicted(epoch)}
-		open := call(openEpochScript, keys, fresh, ttl, pipeline.Millis(wanted.LoadTime))
+		open := call(openEpochScript, keys, newVersion(), ttl, pipeline.Millis(wanted.LoadTime))
 		reads = append(reads, versionRead{keys[:1], open.AtMostOnce()})
 	}
 	return reads

@@ -406,6 +406,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "legacy.Issues.Get", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0xd84b59a1023b3876},
 		{Name: "legacy.Issues.Backlog", Package: "github.com/cachegen/cachegen/testdata/golden/legacy", Sum: 0xcc5dbc5a12576994},
 	},
+	Batches: map[string]string{"legacy.Issues.GetMany": "legacy.Issues.Get"},
 })
 
 // issuesOutline describes the wrapper to runtimetest.Audit.

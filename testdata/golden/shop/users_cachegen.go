@@ -475,6 +475,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "shop.Users.ListByOrg", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0x48beb8d1d97a1ccf},
 		{Name: "shop.Users.IDByEmail", Package: "github.com/cachegen/cachegen/testdata/golden/shop", Sum: 0xbceec5758bcb5161},
 	},
+	Batches: map[string]string{"shop.Users.GetMany": "shop.Users.GetByID"},
 })
 
 // usersOutline describes the wrapper to runtimetest.Audit.

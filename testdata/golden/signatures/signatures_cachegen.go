@@ -1017,6 +1017,11 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "signatures.Repo.InOrg", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0xb218af279a9c7979},
 		{Name: "signatures.Repo.ByNames", Package: "github.com/cachegen/cachegen/testdata/golden/signatures", Sum: 0x3a5e818be7b4e9e9},
 	},
+	Batches: map[string]string{
+		"signatures.Repo.ManyInOrg": "signatures.Repo.InOrg",
+		"signatures.Repo.Pointers":  "signatures.Repo.NoError",
+		"signatures.Repo.Values":    "signatures.Repo.NoContext",
+	},
 })
 
 // repoOutline describes the wrapper to runtimetest.Audit.

@@ -634,6 +634,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "library.Library.Sales", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Sum: 0x9964969bb6524c19},
 		{Name: "desk.Desk.Loans", Package: "github.com/cachegen/cachegen/testdata/golden/tables/desk", Sum: 0xf251aba4803f1744},
 	},
+	Batches: map[string]string{"library.Library.ByIDs": "library.Library.ByID"},
 })
 
 // libraryOutline describes the wrapper to runtimetest.Audit.
