@@ -21,6 +21,11 @@ type Catalog interface {
 	//cache:evict Product(id)
 	Buy(ctx context.Context, id int64) error
 
+	// Reprice should evict Product(id). The mistake is there for shadow mode to find.
+	//
+	//cache:pass
+	Reprice(ctx context.Context, id int64, cents int) error
+
 	//cache:pass
 	IDs(ctx context.Context) ([]int64, error)
 }

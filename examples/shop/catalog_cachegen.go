@@ -147,6 +147,14 @@ func (c *CachedCatalog) Buy(ctx context.Context, id int64) error {
 	})
 }
 
+// Reprice goes straight to the origin.
+func (c *CachedCatalog) Reprice(ctx context.Context, id int64, cents int) error {
+	if c.cache.Audited() {
+		defer c.cache.Pass(ctx, "main.Catalog.Reprice", id, cents)()
+	}
+	return c.next.Reprice(ctx, id, cents)
+}
+
 // IDs goes straight to the origin.
 func (c *CachedCatalog) IDs(ctx context.Context) ([]int64, error) {
 	if c.cache.Audited() {
@@ -193,6 +201,7 @@ func (catalogOutline) Outline(next any, binding cached.Binding) cached.Outline {
 			{Name: "Save", Params: "p", Verb: "evict"},
 			{Name: "Delete", Params: "id", Verb: "evict"},
 			{Name: "Buy", Params: "id", Verb: "evict"},
+			{Name: "Reprice", Params: "id cents"},
 			{Name: "IDs"},
 		},
 	}

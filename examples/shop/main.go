@@ -63,7 +63,7 @@ func run(ctx context.Context, out io.Writer, redisURL string) (err error) {
 
 // compare plays each scene on both services, and prints a line for it.
 func compare(ctx context.Context, out io.Writer, plain, wrapped *service) error {
-	const line = "%-14s %-50s %13s %13s\n"
+	const line = "%-14s %-50s %13s %16s\n"
 	if _, err := fmt.Fprintf(out, line, "", fmt.Sprintf("%d replicas, one database, one Redis", replicas), "without", "with cachegen"); err != nil {
 		return err
 	}
@@ -89,13 +89,14 @@ type service struct {
 	namespace string
 }
 
-func (s *service) close(ctx context.Context) error {
-	if len(s.caches) == 0 {
-		return nil
-	}
-	err := s.caches[0].Flush(ctx)
+// close leaves nothing in Redis. Flush would keep the keys through which the replicas know of each other.
+func (s *service) close(ctx context.Context) (err error) {
 	for _, cache := range s.caches {
 		err = errors.Join(err, cache.Close())
 	}
-	return err
+	keys := s.client.Scan(ctx, 0, s.namespace+":*", 1000).Iterator()
+	for key := range keys.Vals(ctx) {
+		err = errors.Join(err, s.client.Del(ctx, key).Err())
+	}
+	return errors.Join(err, keys.Err())
 }

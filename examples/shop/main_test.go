@@ -29,6 +29,9 @@ func checkStory(t *testing.T, redisURL string) {
 		t.Fatal(err)
 	}
 	t.Log("\n" + out.String())
+	if !regexp.MustCompile(`(?m)^Shadow mode .*  \$15 +\$15, 1 mismatch$`).MatchString(out.String()) {
+		t.Error("shadow mode must give the new price, and find one mismatch")
+	}
 	for scene, wants := range story {
 		figures := regexp.MustCompile(`(?m)^` + scene + ` .*  \$?(\d+)[a-z ]*  \$?(\d+)[a-z ]*$`).FindStringSubmatch(out.String())
 		if figures == nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/cachegen/cachegen/runtime"
 )
 
 const (
@@ -32,6 +34,7 @@ var scenes = []struct {
 	{"Random ids", fmt.Sprintf("%d lookups of ids that never existed", lookups), (*service).randomIDs},
 	{"Fresh read", "one replica cuts $20 to $15, and another reads", (*service).freshRead},
 	{"Flash sale", fmt.Sprintf("%d buyers want %d items at once", buyers, items), (*service).flashSale},
+	{"Shadow mode", "a write cuts $20 to $15 and forgets to evict", (*service).shadowMode}, // last: it sets the mode
 }
 
 func (s *service) stampede(ctx context.Context) (string, error) {
@@ -139,6 +142,38 @@ func (s *service) flashSale(ctx context.Context) (string, error) {
 		return nil
 	})
 	return fmt.Sprintf("%d sold", sold.Load()), err
+}
+
+// shadowMode shows the price that a caller gets, and what shadow mode says of the entry beside it.
+func (s *service) shadowMode(ctx context.Context) (string, error) {
+	catalog := s.catalogs[0]
+	p, err := s.newProduct(ctx)
+	if err == nil && len(s.caches) > 0 {
+		err = s.caches[0].SetMode(ctx, "", runtime.Shadow)
+	}
+	if err != nil {
+		return "", err
+	}
+	if _, err := catalog.Product(ctx, p.ID); err != nil {
+		return "", err
+	}
+	if err := catalog.Reprice(ctx, p.ID, 1500); err != nil {
+		return "", err
+	}
+	if p, err = catalog.Product(ctx, p.ID); err != nil {
+		return "", err
+	}
+	price := fmt.Sprintf("$%d", p.Cents/100)
+	if len(s.caches) == 0 {
+		return price, nil
+	}
+
+	// A difference counts once it has lasted two seconds, in which a write could still have evicted it.
+	mismatches := func() uint64 { return s.caches[0].Stats().Methods["main.Catalog.Product"].ShadowMismatches }
+	for deadline := time.Now().Add(30 * time.Second); mismatches() == 0 && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return fmt.Sprintf("%s, %d mismatch", price, mismatches()), nil
 }
 
 func (s *service) newProduct(ctx context.Context) (*Product, error) {

@@ -54,6 +54,11 @@ func (c *sqliteCatalog) Delete(ctx context.Context, id int64) error {
 	return err
 }
 
+func (c *sqliteCatalog) Reprice(ctx context.Context, id int64, cents int) error {
+	_, err := c.db.ExecContext(ctx, `UPDATE products SET cents = ? WHERE id = ?`, cents, id)
+	return err
+}
+
 // Buy checks the stock, takes the payment and then lowers the stock. It is only correct for one buyer at a time.
 func (c *sqliteCatalog) Buy(ctx context.Context, id int64) error {
 	p, err := c.Product(ctx, id)
