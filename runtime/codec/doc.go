@@ -1,5 +1,5 @@
 // Package codec holds the helpers that generated encoders, decoders, copiers and key writers call. It is not meant for
-// hand-written code. docs/values.md describes the stored format.
+// hand-written code. format.go describes the stored format.
 //
 // Errors are sticky, so generated code is a straight run of calls with one check at the end. The generic helpers infer
 // every type from their arguments, which lets generated code handle types that it cannot name.
