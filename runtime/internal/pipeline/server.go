@@ -104,7 +104,7 @@ func (s *Server) queueCalls(calls []*Call, insist bool) {
 
 // openBatch returns a queued batch that has room, and sees to it that a sender will take it.
 func (s *Server) openBatch() *batch {
-	if last := len(s.queued) - 1; last >= 0 && !s.queued[last].full() {
+	if last := len(s.queued) - 1; last >= 0 && s.hasRoom(s.queued[last]) {
 		s.queued[last].callers++
 		return s.queued[last]
 	}
@@ -116,6 +116,14 @@ func (s *Server) openBatch() *batch {
 		go s.watch()
 	}
 	return b
+}
+
+// hasRoom reports whether another caller may join a queued batch. While few are under way, a batch
+// closes early, so that Redis works on one while this process prepares the next.
+func (s *Server) hasRoom(b *batch) bool {
+	const enoughCallers = 16
+	underWay := len(s.queued) + len(s.inFlight)
+	return !b.full() && (b.callers < enoughCallers || underWay >= maxSenders/2)
 }
 
 // dispatch wakes or starts a sender. If all are busy, the first to finish looks at the queue.

@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -45,6 +47,9 @@ type seat struct {
 type seatKey struct{}
 
 func seatIn(ctx context.Context) *seat { return ctx.Value(seatKey{}).(*seat) }
+
+// Deadline is far off, so that redislock starts no timer. The pipeline bounds the wait.
+func (s *seat) Deadline() (time.Time, bool) { return time.Unix(math.MaxUint32, 0), true }
 
 func (s *seat) Value(key any) any {
 	if key == (seatKey{}) {
