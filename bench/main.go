@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/zeromicro/go-zero/core/logx"
 )
 
 var (
@@ -25,6 +27,7 @@ var (
 
 func main() {
 	flag.Parse()
+	logx.Disable() // go-zero would print its statistics into the tables every minute.
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -97,8 +97,8 @@ func TestEveryEntrantCachesAndEvicts(t *testing.T) {
 		return repo
 	}}
 	// The other local peer, rueidisaside, learns of an eviction a moment after the write returns.
-	entrants := slices.Concat(mix{}.redisEntrants(wrapped("cachegen", byKey, patient)), peerEntrants(localPeers[users.User]()[1:]))
-	for _, through := range []methods{byKeyLocal, byResultTag, byResultTagLocal} {
+	entrants := peerEntrants(slices.Concat(redisPeers[users.User](), localPeers[users.User]()[1:]))
+	for _, through := range []methods{byKey, byKeyLocal, byResultTag, byResultTagLocal} {
 		entrants = append(entrants, wrapped("cachegen", through, patient))
 	}
 	for _, e := range append(entrants, byMGET) {

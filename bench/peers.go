@@ -13,7 +13,6 @@ import (
 	"github.com/redis/rueidis"
 	"github.com/redis/rueidis/rueidisaside"
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/zeromicro/go-zero/core/logx"
 	zerocache "github.com/zeromicro/go-zero/core/stores/cache"
 	zeroredis "github.com/zeromicro/go-zero/core/stores/redis"
 	"github.com/zeromicro/go-zero/core/syncx"
@@ -149,7 +148,6 @@ func rueidisAside[V any](r *rig, s site) peerCache[V] {
 }
 
 func goZero[V any](r *rig, s site) peerCache[V] {
-	logx.Disable()
 	// These are its defaults, less CLIENT SETINFO, whose failure on Redis 7.0 opens its breaker.
 	config := zeroredis.RedisConf{
 		Host: strings.Join(s, ","), Type: zeroredis.NodeType, PingTimeout: time.Second,
