@@ -14,6 +14,23 @@ import (
 	"github.com/cachegen/cachegen/compat/internal/cachetest"
 )
 
+func openDatabase(t *testing.T) *gorm.DB {
+	t.Helper()
+	db, err := gorm.Open(sqlite.Open(filepath.Join(t.TempDir(), "authors.db")), &gorm.Config{Logger: logger.Discard})
+	if err == nil {
+		err = db.AutoMigrate(&Author{}, &Book{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if pool, err := db.DB(); err != nil || pool.Close() != nil {
+			t.Error("the database did not close")
+		}
+	})
+	return db
+}
+
 func TestRepository(t *testing.T) {
 	ctx := t.Context()
 	must := func(err error) {
@@ -22,12 +39,7 @@ func TestRepository(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	db, err := gorm.Open(sqlite.Open(filepath.Join(t.TempDir(), "authors.db")), &gorm.Config{Logger: logger.Discard})
-	must(err)
-	pool, err := db.DB()
-	must(err)
-	t.Cleanup(func() { must(pool.Close()) })
-	must(db.AutoMigrate(&Author{}, &Book{}))
+	db := openDatabase(t)
 	queries := 0
 	must(db.Callback().Query().After("gorm:query").Register("count", func(*gorm.DB) { queries++ }))
 

@@ -8,7 +8,6 @@ import (
 	"github.com/cachegen/cachegen/runtime"
 )
 
-// The README's wiring.
 func ExampleNewCachedCatalog() {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

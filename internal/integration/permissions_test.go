@@ -173,3 +173,10 @@ func TestLocksWithoutTheTimeCommand(t *testing.T) {
 	n := newNode(t, connectAsUser(t, server), newDatabase(1))
 	check(t, n.Locked(ctx, 1, nothing))
 }
+
+func TestManualHasTheTestedACLLine(t *testing.T) {
+	line, manual := must(os.ReadFile("testdata/users.acl")), must(os.ReadFile("../../docs/operations.md"))
+	if !strings.Contains(string(manual), strings.TrimSpace(string(line))) {
+		t.Errorf("docs/operations.md lacks the line %s", line)
+	}
+}
