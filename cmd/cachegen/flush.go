@@ -19,7 +19,7 @@ var flushCommand = command{
 		flags.BoolVar(&f.all, "all", false, "empty the whole namespace")
 		flags.StringVar(&f.method, "method", "", "empty the method with this `name`, such as users.Users.GetByID")
 		flags.StringVar(&f.key, "key", "", "remove the entry at this Redis `key`")
-		flags.StringVar(&f.tag, "tag", "", "empty the tag with this `name`, for the arguments that follow or else for all")
+		flags.StringVar(&f.tag, "tag", "", "empty the tag with this `name`, for the arguments that follow, or for all")
 		flags.Func("scope", "the `tenant` of a tag that has arguments and a scope", func(tenant string) error {
 			f.tenant = &tenant
 			return nil

@@ -127,7 +127,8 @@ func connect(ctx context.Context, url string) (redis.UniversalClient, error) {
 	case !clustered:
 		return redis.NewClient(options), nil
 	case options.DB != 0:
-		return nil, usageError(fmt.Sprintf("the url has database %d, but a cache on a cluster is in database 0", options.DB))
+		const format = "the url has database %d, but a cache on a cluster is in database 0"
+		return nil, usageError(fmt.Sprintf(format, options.DB))
 	}
 	return redis.NewClusterClient(&redis.ClusterOptions{
 		Addrs: []string{options.Addr}, TLSConfig: options.TLSConfig,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,7 +40,9 @@ func TestOperating(t *testing.T) {
 
 func runOperatingScripts(t *testing.T, client redis.UniversalClient, servers ...*redistest.Server) {
 	command := func(run func(*service, *testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
-		return func(ts *testscript.TestScript, _ bool, args []string) { run(ts.Value("service").(*service), ts, args) }
+		return func(ts *testscript.TestScript, _ bool, args []string) {
+run(ts.Value("service").(*service), ts, args)
+}
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/operating",
@@ -49,7 +52,7 @@ func runOperatingScripts(t *testing.T, client redis.UniversalClient, servers ...
 			env.Defer(func() { s.stop(nil, nil) })
 			env.Setenv("REDIS_URL", "redis://"+servers[0].Addr)
 			for name := range operating.Getters(s.origin) {
-				env.Setenv(name, methodkey.New("operating.Docs."+name, "github.com/cachegen/cachegen/internal/operating"))
+				env.Setenv(name, methodkey.New("operating.Docs."+name, reflect.TypeFor[operating.Doc]().PkgPath()))
 			}
 			return nil
 		},
@@ -59,6 +62,7 @@ func runOperatingScripts(t *testing.T, client redis.UniversalClient, servers ...
 			"start": command((*service).start), "stop": command((*service).stop),
 			"read": command((*service).read), "write": command((*service).write),
 			"keys": command((*service).keys), "redis": command((*service).redis),
+			"uncached": command((*service).awaitUncached),
 		},
 	})
 }
@@ -74,7 +78,7 @@ type service struct {
 
 // start is "start namespace [shadow | encrypted]". Reads and writes go to the last process started.
 func (s *service) start(ts *testscript.TestScript, args []string) {
-	options := []runtime.Option{runtime.WithTimeout(10 * time.Second), runtime.WithLogger(slog.New(slog.DiscardHandler))}
+	options := []runtime.Option{runtime.WithTimeout(time.Minute), runtime.WithLogger(slog.New(slog.DiscardHandler))}
 	if slices.Contains(args[1:], "shadow") {
 		options = append(options, runtime.WithMode(runtime.Shadow))
 	}
@@ -116,6 +120,19 @@ func (s *service) read(ts *testscript.TestScript, args []string) {
 	}
 	if loads := s.origin.Loads.Load() - before; loads != number(ts, args[3]) {
 		ts.Fatalf("the origin was called %d times", loads)
+	}
+}
+
+// awaitUncached is "uncached method id": it reads an entry that is stored until that calls the origin.
+func (s *service) awaitUncached(ts *testscript.TestScript, args []string) {
+	before, deadline := s.origin.Loads.Load(), time.Now().Add(30*time.Second)
+	for s.origin.Loads.Load() == before {
+		_, err := operating.Getters(s.docs)[args[0]](context.Background(), number(ts, args[1]))
+		ts.Check(err)
+		if time.Now().After(deadline) {
+			ts.Fatalf("it is still served from the cache")
+		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
@@ -189,10 +206,29 @@ func TestLongSweepShowsProgress(t *testing.T) {
 	}
 }
 
+// Processes without a heartbeat drop their local copies when they get an empty message.
+func TestFlushTellsProcessesWithoutAHeartbeat(t *testing.T) {
+	server := redistest.Start(t)
+	server.Do("set", "old:users.Users.Get~aaaaaa:1", "an entry")
+	notices := redistest.Connect(t, server.Addr).Subscribe(t.Context(), "old:~evict")
+	defer func() { _ = notices.Close() }()
+	if _, err := notices.Receive(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	run(strings.Fields("flush -namespace old -all -redis redis://"+server.Addr), &out, &out)
+	received, err := notices.ReceiveTimeout(t.Context(), 20*time.Second)
+	if message, ok := received.(*redis.Message); !ok || message.Payload != "" || out.String() != "removed 1 key\n" {
+		t.Errorf("got %v, %v after %q", received, err, &out)
+	}
+}
+
 func TestStatusEstimatesSizesFromASample(t *testing.T) {
 	const entries, others, size = 10_000, 30_000, 100
 	client := redistest.Connect(t, redistest.Start(t).Addr)
-	const fill = `for i = 1, ARGV[2] do redis.call("set", ARGV[1] .. (100000 + i), string.rep("x", ARGV[3])) end return 1`
+	const fill = `for i = 1, ARGV[2] do
+		redis.call("set", ARGV[1] .. (100000 + i), string.rep("x", ARGV[3]))
+	end return 1`
 	const prefix = "big:users.Users.Get~aaaaaa:"
 	for prefix, count := range map[string]int{prefix: entries, "session:": others} {
 		if err := client.Eval(t.Context(), fill, nil, prefix, count, size).Err(); err != nil {
@@ -201,14 +237,16 @@ func TestStatusEstimatesSizesFromASample(t *testing.T) {
 	}
 	for sample, tolerance := range map[string]float64{"40000": 0, "5000": 0.15} {
 		var out bytes.Buffer
-		run(strings.Fields("status -json -namespace big -sample "+sample+" -redis redis://"+client.Options().Addr), &out, &out)
+		args := "status -json -namespace big -sample " + sample + " -redis redis://" + client.Options().Addr
+		run(strings.Fields(args), &out, &out)
 		var status admin.Status
 		if err := json.Unmarshal(out.Bytes(), &status); err != nil || len(status.Methods) != 1 {
 			t.Fatalf("%v in %s", err, &out)
 		}
 		isNear := func(got int64, want int) bool { return math.Abs(float64(got)/float64(want)-1) <= tolerance }
 		m := status.Methods[0]
-		if status.Sampled != (tolerance > 0) || !isNear(m.Entries, entries) || !isNear(m.Bytes, entries*(len(prefix)+6+size)) {
+		if status.Sampled != (tolerance > 0) || !isNear(m.Entries, entries) ||
+!isNear(m.Bytes, entries*(len(prefix)+6+size)) {
 			t.Errorf("-sample %s: %s", sample, &out)
 		}
 	}

@@ -25,7 +25,7 @@ var statusCommand = command{
 		s := &status{target: newTarget(flags)}
 		flags.StringVar(&s.key, "key", "", "judge the entry at this Redis `key`")
 		flags.BoolVar(&s.json, "json", false, "print JSON, which also has the reasons for misses and bypasses")
-		flags.IntVar(&s.sample, "sample", admin.DefaultSample, "estimate sizes if Redis has more than this `number` of keys")
+		flags.IntVar(&s.sample, "sample", admin.DefaultSample, "estimate sizes past this `number` of keys in Redis")
 		return s.run
 	},
 }
@@ -151,7 +151,7 @@ func printEntry(out io.Writer, e admin.Entry) {
 // roughly keeps three digits of a duration, or its whole seconds.
 func roughly(d time.Duration) string {
 	unit := time.Nanosecond
-	for d/unit >= 1000 && unit < time.Second {
+	for d.Abs()/unit >= 1000 && unit < time.Second {
 		unit *= 10
 	}
 	return d.Round(unit).String()

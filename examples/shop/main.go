@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"time"
 
@@ -44,9 +45,14 @@ func run(ctx context.Context, out io.Writer, redisURL string) (err error) {
 	plain := &service{origin: origin, client: client, namespace: namespace}
 	wrapped := &service{origin: origin, client: client, namespace: namespace}
 	defer func() { err = errors.Join(err, wrapped.close(ctx)) }()
+	// Redis may share the machine with hundreds of callers, so it gets longer than the default to answer.
+	options := []runtime.Option{runtime.WithTimeout(5 * time.Second)}
+	if redisURL == "" {
+		// Each replica would warn that it cannot tell when the embedded server restarts, which it never does.
+		options = append(options, runtime.WithLogger(slog.New(slog.DiscardHandler)))
+	}
 	for range replicas {
-		// The embedded server shares the machine with hundreds of callers, so it gets longer than the default to answer.
-		cache, err := runtime.New(client, namespace, runtime.WithTimeout(5*time.Second))
+		cache, err := runtime.New(client, namespace, options...)
 		if err != nil {
 			return err
 		}

@@ -102,7 +102,8 @@ func TestBadKeysAreRefused(t *testing.T) {
 	client := redistest.Client(t)
 	for _, keys := range [][][]byte{{}, {nil}, {newKey, []byte("hunter2")}} {
 		_, err := runtime.New(client, "docs", runtime.WithEncryption(keys...))
-		if err == nil || !strings.Contains(err.Error(), "WithEncryption needs") || strings.Contains(err.Error(), "hunter2") {
+		if err == nil || !strings.Contains(err.Error(), "WithEncryption needs") ||
+strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("keys %q: %v", keys, err)
 		}
 	}

@@ -3,7 +3,9 @@ package operating
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,7 +71,8 @@ func TestShadowKeepsABatchAsTheOriginReturnsIt(t *testing.T) {
 		check(t, errors.Join(rowsErr, indexErr))
 		loads := p.origin.Loads.Load() - before
 		if !reflect.DeepEqual(gotRows, wantRows) || !reflect.DeepEqual(gotIndex, wantIndex) || loads != 2 {
-			t.Errorf("ids %v: got %v and %v after %d loads, want %v and %v", ids, gotRows, gotIndex, loads, wantRows, wantIndex)
+			t.Errorf("ids %v: got %v and %v after %d loads, want %v and %v",
+ids, gotRows, gotIndex, loads, wantRows, wantIndex)
 		}
 	}
 }
@@ -172,7 +175,9 @@ func TestShadowFindsOnlyTheForgottenEviction(t *testing.T) {
 }
 
 func TestShadowFindsARowThatTheBloomFilterLacks(t *testing.T) {
-	p := newService(t).start(inShadow)
+	var reported []observe.Mismatch
+	report := func(m observe.Mismatch) { reported = append(reported, m) }
+	p := newService(t).start(inShadow, runtime.WithAudit(0, report))
 	const forgotten, added, missing = rows + 1, rows + 2, rows + 3
 	check(t, p.RebuildBloomScreened(t.Context()))
 	check(t, p.origin.Save(t.Context(), forgotten, "forgotten"))
@@ -184,6 +189,9 @@ func TestShadowFindsARowThatTheBloomFilterLacks(t *testing.T) {
 
 	if stats := p.stats("Screened"); stats.ShadowMismatches != 1 || stats.Stores != 1 {
 		t.Errorf("want one mismatch, and nothing stored for what the filter refused: %+v", stats)
+	}
+	if len(reported) != 1 || !strings.HasSuffix(reported[0].Key, fmt.Sprint(":", forgotten)) {
+		t.Errorf("WithAudit's function got %v", reported)
 	}
 	p.start().expect("Screened", forgotten, "forgotten", 1)
 }

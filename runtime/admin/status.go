@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -157,7 +156,7 @@ func warningsOf(reports []engine.Report) (warnings []string) {
 		}
 		for name, stats := range report.Methods {
 			if stats.UntoldTransactions > 0 {
-				warnings = append(warnings, fmt.Sprintf("%s has run in a transaction that the cache was not told of", name))
+				warnings = append(warnings, name+" has run in a transaction that the cache was not told of")
 			}
 		}
 	}
