@@ -66,7 +66,7 @@ func (o *Observer) Event(ctx context.Context, e observe.Event) {
 	o.events.Add(ctx, int64(e.Count), labels)
 	switch e.Kind {
 	case observe.Load, observe.LockWait, observe.ShadowHit:
-		o.durations.Record(ctx, e.Duration.Seconds(), labels)
+		o.durations.Record(ctx, max(e.Duration, 0).Seconds(), labels) // a histogram takes no losses
 	case observe.Store:
 		o.sizes.Record(ctx, int64(e.Bytes), labels)
 	case observe.Hit, observe.LocalHit:

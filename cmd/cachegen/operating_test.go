@@ -41,8 +41,8 @@ func TestOperating(t *testing.T) {
 func runOperatingScripts(t *testing.T, client redis.UniversalClient, servers ...*redistest.Server) {
 	command := func(run func(*service, *testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 		return func(ts *testscript.TestScript, _ bool, args []string) {
-run(ts.Value("service").(*service), ts, args)
-}
+			run(ts.Value("service").(*service), ts, args)
+		}
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/operating",
@@ -246,7 +246,7 @@ func TestStatusEstimatesSizesFromASample(t *testing.T) {
 		isNear := func(got int64, want int) bool { return math.Abs(float64(got)/float64(want)-1) <= tolerance }
 		m := status.Methods[0]
 		if status.Sampled != (tolerance > 0) || !isNear(m.Entries, entries) ||
-!isNear(m.Bytes, entries*(len(prefix)+6+size)) {
+			!isNear(m.Bytes, entries*(len(prefix)+6+size)) {
 			t.Errorf("-sample %s: %s", sample, &out)
 		}
 	}

@@ -103,7 +103,7 @@ func TestBadKeysAreRefused(t *testing.T) {
 	for _, keys := range [][][]byte{{}, {nil}, {newKey, []byte("hunter2")}} {
 		_, err := runtime.New(client, "docs", runtime.WithEncryption(keys...))
 		if err == nil || !strings.Contains(err.Error(), "WithEncryption needs") ||
-strings.Contains(err.Error(), "hunter2") {
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("keys %q: %v", keys, err)
 		}
 	}

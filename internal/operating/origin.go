@@ -148,7 +148,7 @@ func Getters(docs Docs) map[string]Getter {
 	return map[string]Getter{
 		"Get": docs.Get, "Tagged": docs.Tagged, "Found": docs.Found, "Shelved": docs.Shelved, "Grouped": docs.Grouped,
 		"Stale": docs.Stale, "Forgiving": docs.Forgiving, "Local": docs.Local, "Screened": docs.Screened,
-"Odd": docs.Odd,
+		"Odd": docs.Odd,
 		"Many": func(ctx context.Context, id int64) (*Doc, error) {
 			rows, err := docs.Many(ctx, []int64{id})
 			if err != nil || len(rows) == 0 {

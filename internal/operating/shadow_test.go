@@ -72,7 +72,7 @@ func TestShadowKeepsABatchAsTheOriginReturnsIt(t *testing.T) {
 		loads := p.origin.Loads.Load() - before
 		if !reflect.DeepEqual(gotRows, wantRows) || !reflect.DeepEqual(gotIndex, wantIndex) || loads != 2 {
 			t.Errorf("ids %v: got %v and %v after %d loads, want %v and %v",
-ids, gotRows, gotIndex, loads, wantRows, wantIndex)
+				ids, gotRows, gotIndex, loads, wantRows, wantIndex)
 		}
 	}
 }
@@ -139,6 +139,14 @@ func TestShadowCountsTheTimeSaved(t *testing.T) {
 	if saved, took := p.stats("Get").ShadowTimeSaved, time.Since(began); saved > took {
 		t.Errorf("reads that took %v are said to save %v", took, saved)
 	}
+}
+
+func TestShadowSaysWhenTheOriginIsQuicker(t *testing.T) {
+	p := newService(t).start(inShadow)
+	redistest.Eventually(t, patience, "Redis to have lost against a map in memory", func() bool {
+		p.read("Get", 1)
+		return p.stats("Get").ShadowTimeSaved < 0
+	})
 }
 
 func TestShadowFindsOnlyTheForgottenEviction(t *testing.T) {

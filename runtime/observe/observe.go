@@ -22,7 +22,8 @@ type Event struct {
 	Kind   Kind
 	// Count is more than 1 where a batch or a write covers several entries.
 	Count int
-	// Duration is set for Load and LockWait. For ShadowHit it is the time that the hit would have saved.
+	// Duration is set for Load and LockWait. For ShadowHit it is the time that the hit would have saved,
+	// which is negative if the origin was quicker than Redis.
 	Duration time.Duration
 	// Reason is set for Miss and Bypass.
 	Reason Reason

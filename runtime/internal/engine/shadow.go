@@ -45,7 +45,7 @@ func (r *Request) runInShadow(ctx context.Context, items []*Item) error {
 	res, err := r.loadAndStore(ctx, l)
 	event := observe.Event{Kind: observe.ShadowHit, Count: hits}
 	if !needsOrigin {
-		event.Duration = max(clock.Now()-began-lookupTime, 0)
+		event.Duration = clock.Now() - began - lookupTime
 	}
 	r.Cache.count(ctx, r.counters, event)
 	if res != nil && slices.ContainsFunc(items, func(item *Item) bool { return !item.missed || item.Refused }) {

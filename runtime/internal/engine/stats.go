@@ -31,7 +31,7 @@ func (c *Cache) countersOf(name string) *counters {
 }
 
 func (c *Cache) count(ctx context.Context, of *counters, event observe.Event) {
-	if event.Duration > 0 {
+	if event.Duration != 0 {
 		of.times[event.Kind].Add(int64(event.Duration))
 	}
 	if event.Count == 0 {
