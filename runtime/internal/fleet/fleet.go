@@ -159,6 +159,7 @@ func (f *Fleet) beat() {
 	f.acks.noteRegister(pulse.Register)
 	if pulse.Err == nil {
 		f.joined = true
+		f.followHome(pulse.Home)
 		f.learn(pulse)
 		f.takeOver(pulse)
 	}

@@ -24,6 +24,7 @@ type servers struct {
 
 	// These belong to the heartbeat.
 	marks                      map[string]string
+	home                       string
 	saidAnonymous, saidUntimed bool
 }
 
@@ -64,6 +65,20 @@ func (f *Fleet) checkServers(states map[string]store.ServerState, sent time.Dura
 			f.config.Logger.Warn("cachegen: a Redis server has restarted or failed over; it is not read until it has been swept")
 		}
 		f.startJob(key, func(ctx context.Context) bool { return f.sweepServer(ctx, key, state) })
+	}
+}
+
+// followHome moves the subscriptions along with the fleet's keys. The node that they were on may leave
+// the cluster next, and would then keep them open and pass nothing on.
+func (f *Fleet) followHome(home string) {
+	last := f.servers.home
+	f.servers.home = home
+	if last == "" || last == home {
+		return
+	}
+	f.inbox.Restart()
+	if keeper := f.currentKeeper(); keeper != nil {
+		keeper.Reset()
 	}
 }
 

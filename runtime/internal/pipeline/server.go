@@ -57,6 +57,9 @@ func (p *Pipeline) newServer(addr, key string) *Server {
 // Key is a key that this server holds and that is never set. It stays the same across a failover.
 func (s *Server) Key() string { return *s.key.Load() }
 
+// Addr is the address of a cluster's primary, and otherwise empty.
+func (s *Server) Addr() string { return s.addr }
+
 // queueReads queues those of the reads whose tickets are for this server.
 func (s *Server) queueReads(reads []Read, tickets []ticket, began time.Duration) {
 	s.mu.Lock()

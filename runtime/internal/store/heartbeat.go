@@ -54,6 +54,8 @@ type Pulse struct {
 
 	// Err is set if the server with the fleet's keys did not answer. The rest is then empty.
 	Err error
+	// Home changes when the fleet's keys move to another primary of a cluster.
+	Home string
 	// State is nil if its Version is the one that the process knows.
 	State      *State
 	LiveBuilds []string
@@ -125,6 +127,7 @@ func (r *Redis) Beat(b Beat) Pulse {
 
 	pulse := readPulse(beat, keep)
 	pulse.Err = errors.Join(pulse.Err, firstError(journal))
+	pulse.Home = r.Pipeline.ServerOf(r.Space.Fleet("state")).Addr()
 	pulse.Servers = make(map[string]ServerState)
 	for i, check := range checks {
 		if reply := check.Texts(); len(reply) == 4 {
