@@ -81,6 +81,10 @@ func (p *Pipeline) followCluster() {
 			if asking < maxSlotRequests && (time.Since(answered) > calmRefresh || p.ServersDown() > 0) {
 				ask()
 			}
+			if cluster, ok := p.client.(*redis.ClusterClient); ok && p.ServersDown() > 0 {
+				// A client that has asked a removed node for the slots has none, and is slow to ask again.
+				cluster.ReloadState(ctx)
+			}
 		case slots := <-answers:
 			asking--
 			if len(slots) > 0 {
