@@ -91,6 +91,45 @@ func TestSilentlyDeadConnectionsAreOneOutage(t *testing.T) {
 	}
 }
 
+// deafSubscriber is a connection that, if it has subscribed, drops what it receives once deaf is set.
+type deafSubscriber struct {
+	net.Conn
+	subscribed atomic.Bool
+	deaf       *atomic.Bool
+}
+
+func (c *deafSubscriber) Write(b []byte) (int, error) {
+	if strings.Contains(string(b), "\r\nsubscribe\r\n") {
+		c.subscribed.Store(true)
+	}
+	return c.Conn.Write(b)
+}
+
+func (c *deafSubscriber) Read(b []byte) (int, error) {
+	for {
+		n, err := c.Conn.Read(b)
+		if err != nil || !c.subscribed.Load() || !c.deaf.Load() {
+			return n, err
+		}
+	}
+}
+
+// The heartbeats still get through, and must not renew the right to serve copies.
+func TestKeeperWhoseSubscriptionAloneIsDead(t *testing.T) {
+	var deaf atomic.Bool
+	f := fleetAt(t, redistest.Start(t).Addr, 1, newDatabase(1))
+	keeper := newNode(t, connectWith(t, &redis.Options{
+		Addr: f.redis.Options().Addr,
+		Dialer: func(_ context.Context, network, addr string) (net.Conn, error) {
+			conn, err := net.Dial(network, addr)
+			return &deafSubscriber{Conn: conn, deaf: &deaf}, err
+		},
+	}), f.db)
+	keepLocally(t, keeper, "Local", 1)
+	deaf.Store(true)
+	localReaders["Local"].want(t, keeper, 1, save(t, f.nodes[0], 1))
+}
+
 func TestCredentialsProviderSlowerThanTheTimeout(t *testing.T) {
 	const timeout = 100 * time.Millisecond
 	server := redistest.Start(t)

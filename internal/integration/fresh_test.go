@@ -105,14 +105,23 @@ func TestEvictionOfAnotherRowCostsNoLoad(t *testing.T) {
 func TestTagIsRecordedBeforeItIsDeleted(t *testing.T) {
 	cluster, db := redistest.StartCluster(t), newDatabase(1)
 	client := cluster.Connect()
-	var trips []string
 	seen := newTap(client)
 	writer := newNode(t, client, db)
-	seen.before.Store(new(func(commands string) { trips = append(trips, commands) }))
+	var recorded, deleted atomic.Bool
+	seen.before.Store(new(func(commands string) {
+		if strings.Contains(commands, "del t:row~tag") {
+			deleted.Store(true)
+			if !recorded.Load() {
+				t.Error("the tag was deleted first")
+			}
+		} else if strings.Contains(commands, "t:row~epoch") {
+			time.Sleep(50 * time.Millisecond) // a slow server, which a deletion that did not wait would overtake
+			recorded.Store(true)
+		}
+	}))
 	check(t, writer.EvictTagRow(ctx, 1))
-	if len(trips) < 2 || !strings.Contains(trips[0], "t:row~epoch") || strings.Contains(trips[0], "row~tag") ||
-		!strings.Contains(trips[1], "del t:row~tag") {
-		t.Errorf("the round trips were %q", trips)
+	if !deleted.Load() {
+		t.Error("the tag was not deleted")
 	}
 }
 

@@ -139,11 +139,12 @@ func TestShortLivedProcesses(t *testing.T) {
 // A serverless process is frozen between its requests, so its heartbeat is always overdue.
 func TestThawedProcessHitsAtOnce(t *testing.T) {
 	t.Parallel()
-	reader, writer, _ := pair(t)
+	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
+	reader := start(t, firstBuild, newDatabase(t, 1), toServer(proxy.Addr).patient())
 	reader.warm(1, "Plain")
-	writer.exit()
 	reader.pause()
 	time.Sleep(deadWriterBound)
+	proxy.SetDelay(200 * time.Millisecond) // the read comes before the heartbeat's reply
 	first := reader.begin("Plain", 1)
 	reader.resume()
 	if got := await(t, first); got.err != nil || got.Loaded {
