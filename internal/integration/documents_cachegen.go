@@ -179,6 +179,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "integration.Documents.Title", Package: "github.com/cachegen/cachegen/internal/integration", Sum: 0x2d0388608bff7d81},
 		{Name: "integration.Documents.Fields", Package: "github.com/cachegen/cachegen/internal/integration", Sum: 0x2d0388608bff7d81},
 	},
+	Batches: map[string]string{"integration.Documents.Titles": "integration.Documents.Title"},
 })
 
 // documentsOutline describes the wrapper to runtimetest.Audit.

@@ -1339,9 +1339,9 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "integration.Rows.ByID", Package: "github.com/cachegen/cachegen/internal/integration", Sum: 0xd09f78547bf1eaab},
 	},
 	Batches: map[string]string{
-		"promises.Rows.Many":      "promises.Rows.Get",
-		"promises.Rows.ManyLocal": "promises.Rows.Local",
-		"promises.Rows.ManyStale": "promises.Rows.Stale",
+		"integration.Rows.Many":      "integration.Rows.Get",
+		"integration.Rows.ManyLocal": "integration.Rows.Local",
+		"integration.Rows.ManyStale": "integration.Rows.Stale",
 	},
 })
 
