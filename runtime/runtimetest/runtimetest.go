@@ -12,7 +12,6 @@ import (
 
 	"github.com/cachegen/cachegen/runtime"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
-	"github.com/cachegen/cachegen/runtime/observe"
 )
 
 var servers sync.Map // *runtime.Cache → *miniredis.Miniredis
@@ -20,26 +19,41 @@ var servers sync.Map // *runtime.Cache → *miniredis.Miniredis
 // New returns an empty cache, which is closed when the test ends.
 func New(t testing.TB, options ...runtime.Option) *runtime.Cache {
 	t.Helper()
-	server := miniredis.RunT(t)
-	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
-	embedded := func(c *engine.Config) error {
-		c.Embedded = true
-		c.Misuse = func(message string) { t.Error(message) }
-		c.Timeout = 10 * time.Second // a busy test machine is no outage
-		return nil
-	}
-	cache, err := runtime.New(client, "test", append([]runtime.Option{embedded}, options...)...)
+	cache, stop, err := start(func(message string) { t.Error(message) }, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	servers.Store(cache, server)
 	t.Cleanup(func() {
-		servers.Delete(cache)
-		if err := errors.Join(cache.Close(), client.Close()); err != nil {
+		if err := stop(); err != nil {
 			t.Error(err)
 		}
 	})
 	return cache
+}
+
+func start(misuse func(string), options []runtime.Option) (_ *runtime.Cache, stop func() error, _ error) {
+	server, err := miniredis.Run()
+	if err != nil {
+		return nil, nil, err
+	}
+	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
+	embedded := func(c *engine.Config) error {
+		c.Embedded = true
+		c.Misuse = misuse
+		c.Timeout = 10 * time.Second // a busy test machine is no outage
+		return nil
+	}
+	cache, err := runtime.New(client, "test", append([]runtime.Option{embedded}, options...)...)
+	stop = func() error {
+		defer server.Close()
+		servers.Delete(cache)
+		return errors.Join(cache.Close(), client.Close())
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, stop())
+	}
+	servers.Store(cache, server)
+	return cache, stop, nil
 }
 
 // Advance lets d pass for the entries of a cache from [New], and drops its local copies. Mind that jitter lengthens lifetimes.
@@ -51,12 +65,4 @@ func Advance(cache *runtime.Cache, d time.Duration) {
 	server.(*miniredis.Miniredis).FastForward(d)
 	opened, _ := (*engine.Handle)(cache).Open()
 	opened.Advance(d)
-}
-
-// Audit checks every hit against the origin, and fails the test for an entry that a write should have evicted. The origin is called for
-// hits too, so a test that counts those calls cannot use it.
-func Audit(t testing.TB) runtime.Option {
-	return runtime.WithAudit(1, func(m observe.Mismatch) {
-		t.Errorf("cachegen: %s served an entry that differs from its origin's answer; a write does not evict %s", m.Method, m.Key)
-	})
 }
