@@ -51,14 +51,14 @@ func measure() error {
 		return err
 	}
 
+	trials := tryAll(dir, len(mutants), refused)
 	counts := map[verdict]int{}
 	for n, m := range mutants {
-		v, finding := refusedByGenerator, ""
-		if !refused[n] {
-			if v, finding, err = try(dir, n); err != nil {
-				return fmt.Errorf("%s: %w", m.what, err)
-			}
+		t := <-trials[n]
+		if t.err != nil {
+			return fmt.Errorf("%s: %w", m.what, t.err)
 		}
+		v, finding := t.verdict, t.finding
 		if n == 0 {
 			if v != harmless {
 				return fmt.Errorf("the right directives count as %s\n%s", v, finding)
@@ -105,9 +105,39 @@ const (
 // auditFinding does not match a test's own failure, or a stale hit: those need no audit.
 var auditFinding = regexp.MustCompile(`.* left .* stale: .*\n.*\n`)
 
+type trial struct {
+	verdict verdict
+	finding string
+	err     error
+}
+
+// parallel is how many mutants are tried at a time. Each spends most of its time waiting for PostgreSQL.
+const parallel = 4
+
+func tryAll(dir string, count int, refused map[int]bool) []chan trial {
+	trials, queue := make([]chan trial, count), make(chan int, count)
+	for n := range trials {
+		trials[n] = make(chan trial, 1)
+		queue <- n
+	}
+	close(queue)
+	for range parallel {
+		go func() {
+			for n := range queue {
+				t := trial{verdict: refusedByGenerator}
+				if !refused[n] {
+					t.verdict, t.finding, t.err = try(dir, n)
+				}
+				trials[n] <- t
+			}
+		}()
+	}
+	return trials
+}
+
 func try(dir string, n int) (_ verdict, finding string, _ error) {
 	test := func(name string) (string, error) {
-		return run(dir, "./mutants.test", fmt.Sprint("-mutant=", n), "-test.run", name, "-test.failfast")
+		return run(dir, "./mutants.test", fmt.Sprint("-mutant=", n), "-test.run", name, "-test.failfast", "-rounds=5")
 	}
 	output, err := test("^TestJudge$")
 	stale := strings.Contains(output, "stale hit of")

@@ -113,7 +113,12 @@ func (o *round) hold(c *call, aimed bool) {
 		o.held = append(o.held, held{c, e, aimed})
 	}
 	if c.hasRow() && (aimed || o.relevance(c) > 0) {
-		o.near = append(o.near, c.shows...)
+		for _, v := range c.shows {
+			isRepeat := func(old value) bool { return old.id == v.id && old.name == v.name }
+			if len(o.near) < maxPooled && !slices.ContainsFunc(o.near, isRepeat) {
+				o.near = append(o.near, v)
+			}
+		}
 	}
 }
 
@@ -152,7 +157,7 @@ func (o *round) aimed(r *read) []*call {
 		for _, v := range s.successors(r, o.values[classOf(s.plain)]) {
 			add(1, v)
 		}
-		if s.isPaging() {
+		if s.isPaging {
 			add(1, valueOf(1))
 		}
 	}
@@ -214,9 +219,9 @@ func (o *round) madeUp(r *read, all bool) []reflect.Value {
 			chosen = slices.Concat(s.choose(unused, 0), s.choose(seen, 0), s.defaults())
 		}
 		switch {
-		case s.isLimit():
+		case s.isLimit:
 			args = s.with(args, valueOf(10))
-		case s.isPaging() || s.isEnum() && !all && len(s.path) > 0:
+		case s.isPaging || s.isEnum() && !all && len(s.path) > 0:
 			args = s.with(args, value{})
 		case len(chosen) > 0:
 			args = s.with(args, chosen[0])
@@ -284,7 +289,10 @@ func (o *round) untried(r *read) (calls []*call) {
 	if len(r.slots) == 0 {
 		return nil
 	}
-	base := o.bases(r)[0]
+	base := []reflect.Value{reflect.Zero(r.types[0])}
+	if len(r.slots) > 1 || len(r.types) > 1 || len(r.slots[0].path) > 0 {
+		base = o.bases(r)[0]
+	}
 	candidates := make([][]value, len(r.slots))
 	for i, s := range r.slots {
 		seen := slices.Concat(o.near, o.values[classOf(s.plain)])

@@ -17,6 +17,8 @@ type slot struct {
 	// declared may be a pointer to plain, or a slice of it.
 	declared, plain reflect.Type
 	constants       []value
+	// isPaging is set for a limit or an offset, as far as its name tells.
+	isPaging, isLimit bool
 	// keyed is set once the slot is known to be part of the key.
 	keyed bool
 }
@@ -37,6 +39,8 @@ func slotsOf(r *read) (slots []*slot) {
 		case len(slots) == maxSlots || t.Kind() == reflect.Func || t.Kind() == reflect.Chan:
 		case t.Kind() != reflect.Struct || isOpaque(t) || s.declared.Kind() == reflect.Slice:
 			s.plain, s.constants = t, constantsFor(r, t)
+			s.isLimit = isInteger(t) && limitName.MatchString(s.field)
+			s.isPaging = s.isLimit || isInteger(t) && offsetName.MatchString(s.field)
 			slots = append(slots, &s)
 		case len(s.path) < maxSlotDepth:
 			for _, field := range exportedFields(t) {
@@ -72,12 +76,6 @@ var (
 	offsetName = regexp.MustCompile(`(offset|skip|^page|^start|pageno|pagenum|pagenumber)$`)
 )
 
-func (s *slot) isLimit() bool { return isInteger(s.plain) && limitName.MatchString(s.field) }
-
-func (s *slot) isPaging() bool {
-	return s.isLimit() || isInteger(s.plain) && offsetName.MatchString(s.field)
-}
-
 // isEnum reports whether the slot has a type of its own, with constants.
 func (s *slot) isEnum() bool { return s.plain.PkgPath() != "" && len(s.constants) > 0 }
 
@@ -86,7 +84,7 @@ func (s *slot) accepts(v value) bool {
 	switch {
 	case s.plain.Kind() == reflect.Interface:
 		return v.Type().Implements(s.plain)
-	case s.isPaging():
+	case s.isPaging:
 		return isInteger(v.Type()) && v.field == s.field
 	case s.isEnum():
 		return v.Type() == s.plain
@@ -96,12 +94,16 @@ func (s *slot) accepts(v value) bool {
 
 // choose returns those of the values that the slot accepts, each once, the likeliest first.
 func (s *slot) choose(values []value, minAffinity int) (chosen []value) {
-	for wanted := 2; wanted >= minAffinity; wanted-- {
-		for _, v := range values {
-			isRepeat := func(old value) bool { return old.id == v.id }
-			if s.accepts(v) && affinity(s.name, v.name) == wanted && !slices.ContainsFunc(chosen, isRepeat) {
-				chosen = append(chosen, v)
-			}
+	var byAffinity [3][]int
+	for i, v := range values {
+		if likelihood := affinity(s.name, v.name); likelihood >= minAffinity && s.accepts(v) {
+			byAffinity[likelihood] = append(byAffinity[likelihood], i)
+		}
+	}
+	for _, i := range slices.Concat(byAffinity[2], byAffinity[1], byAffinity[0]) {
+		isRepeat := func(old value) bool { return old.id == values[i].id }
+		if len(chosen) < 2*maxCandidates && !slices.ContainsFunc(chosen, isRepeat) {
+			chosen = append(chosen, values[i])
 		}
 	}
 	return chosen
@@ -167,7 +169,7 @@ func (s *slot) in(args []reflect.Value) reflect.Value {
 
 // successors are the ids that a new row may get: one more than the greatest that is known to be taken.
 func (s *slot) successors(r *read, seen []value) []value {
-	if !isInteger(s.plain) || s.isPaging() || s.isEnum() {
+	if !isInteger(s.plain) || s.isPaging || s.isEnum() {
 		return nil
 	}
 	var withRow, named int64
