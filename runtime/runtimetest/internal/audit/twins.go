@@ -21,8 +21,12 @@ func (a *Auditor) checkRead(c *call) {
 	turn.take(s)
 	defer turn.release(s)
 	o := a.newRound(c.context, nil)
-	o.hold(c, true)
-	o.holdTwins(c)
+	if c.last == nil {
+		o.hold(c, true) // to learn its key, and the values in its answer
+	}
+	if twins := o.twinsOf(c); twins != nil {
+		o.try(append([]*call{c}, twins...), maxSlots, false)
+	}
 	if !s.overlapped.Load() {
 		o.checkKeys()
 	}
@@ -34,20 +38,19 @@ func (o *round) tryTwins(r *read) {
 	switch {
 	case at < 0:
 	case r.owner == r:
-		o.holdTwins(o.held[at].call)
+		o.try(o.twinsOf(o.held[at].call), maxSlots, false)
 	case slices.Equal(r.types, r.owner.types):
 		// A batch with of= must agree with its getter.
 		o.try([]*call{o.callOf(r, o.held[at].context, o.held[at].args)}, 1, false)
 	}
 }
 
-// holdTwins varies the context, and each slot that the key may leave out.
-func (o *round) holdTwins(c *call) {
+// twinsOf varies the context, and each slot that the key may leave out.
+func (o *round) twinsOf(c *call) (twins []*call) {
 	if c.last == nil {
-		return
+		return nil
 	}
 	r, key := c.read, c.last.Key
-	var twins []*call
 	for _, s := range r.slots {
 		if s.keyed {
 			continue
@@ -72,7 +75,7 @@ func (o *round) holdTwins(c *call) {
 			}
 		}
 	}
-	o.try(twins, maxSlots, false)
+	return twins
 }
 
 // checkKeys reports the twins among the round's entries whose answers differ.
