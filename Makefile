@@ -1,4 +1,4 @@
-.PHONY: demo test bench history faults fleet soak mutants table-mutants generate
+.PHONY: demo test bench history faults fleet soak mutants table-mutants audit-mutants generate
 
 demo:
 	cd examples/shop && go generate ./... && go run .
@@ -30,8 +30,12 @@ table-mutants:
 	go run ./internal/tablemodel/mutants
 	cd compat && ../.ci/postgres go run ./sqldiff/mutants
 
+audit-mutants:
+	cd examples && ../.ci/postgres go run ./tracker/mutants
+	cd examples && ../.ci/postgres go test ./tracker -run TestAuditPassesRightDirectives -seeds 100 -count 1
+
 # After a change to the generator's output.
 generate:
 	go test . -update
-	go generate ./internal/godoc/greetings ./internal/integration ./internal/operating ./testdata/values
+	go generate ./internal/godoc/greetings ./runtime/runtimetest/internal/league ./internal/integration ./internal/operating ./testdata/values
 	for module in bench compat examples; do (cd $$module && go tool cachegen ./...) || exit; done
