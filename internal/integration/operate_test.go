@@ -136,7 +136,8 @@ func (f *failures) Errorf(string, ...any) { f.count++ }
 
 func TestRuntimetestAudits(t *testing.T) {
 	db, failed := newDatabase(1), &failures{TB: t}
-	rows := NewCachedRows(session{database: db}, runtimetest.New(t, runtimetest.Audit(failed)))
+	// No write evicts ByToken.
+	rows := NewCachedRows(session{database: db}, runtimetest.New(t, runtimetest.Audit(failed, "ByToken")))
 	for range 2 {
 		version := save(t, rows, 1)
 		for range 2 {
