@@ -147,7 +147,7 @@ var (
 	getters = map[string]getter{
 		"Get":  get,
 		"Kept": Notes.Kept,
-		"Many": func(notes Notes, ctx context.Context, id int64) (*Note, error) { //nolint:revive // as a method expression
+		"Many": func(notes Notes, ctx context.Context, id int64) (*Note, error) {
 			found, err := notes.Many(ctx, []int64{id})
 			if err != nil {
 				return nil, err

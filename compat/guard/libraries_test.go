@@ -123,8 +123,8 @@ func TestOrdinaryServicesCacheWithNoSetUp(t *testing.T) {
 			return &pgxQueries{newPostgres(t, spans{s.tracer}).pool}
 		}},
 		"pgx with slog": {logs: true, origin: func(t *testing.T, s *stack) queries {
-			log := tracelog.LoggerFunc(func(ctx context.Context, _ tracelog.LogLevel, message string, _ map[string]any) {
-				s.slog.InfoContext(ctx, message)
+			log := tracelog.LoggerFunc(func(ctx context.Context, _ tracelog.LogLevel, text string, _ map[string]any) {
+				s.slog.InfoContext(ctx, text)
 			})
 			return sqlQueries{newPostgres(t, &tracelog.TraceLog{Logger: log, LogLevel: tracelog.LogLevelInfo}).db}
 		}},

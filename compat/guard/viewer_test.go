@@ -123,7 +123,9 @@ func TestCachingResumesWhenTheOriginStopsAsking(t *testing.T) {
 func TestViewerRecipe(t *testing.T) {
 	s, visible := newService(t, redistest.Addr(t)), getter(Notes.Visible)
 	edition := 1
-	notes := s.wrap(answer(func(ctx context.Context) (string, error) { return fmt.Sprint(viewerOf(ctx), edition), nil }))
+	notes := s.wrap(answer(func(ctx context.Context) (string, error) {
+		return fmt.Sprint(viewerOf(ctx), edition), nil
+	}))
 	alice, bob := as(t.Context(), "alice"), as(t.Context(), "bob")
 	for range 2 {
 		visible.want(alice, t, notes, "alice1")

@@ -180,7 +180,8 @@ func TestKeyThatIsWrittenFasterThanItLoads(t *testing.T) {
 
 func TestOriginThatCallsAnotherWrapperDoesNotDeadlock(t *testing.T) {
 	const maxLoads = 8
-	f := newFleet(t, 1, newDatabase(span(1, maxLoads)...), runtime.WithMaxLoads(maxLoads), runtime.WithMaxWait(time.Hour))
+	f := newFleet(t, 1, newDatabase(span(1, maxLoads)...),
+		runtime.WithMaxLoads(maxLoads), runtime.WithMaxWait(time.Hour))
 	n := f.nodes[0]
 	inner := NewCachedRows(session{database: newDatabase(span(1, maxLoads)...)}, n.cache)
 	var loading sync.WaitGroup

@@ -47,7 +47,8 @@ var thisCheckout = sync.OnceValues(func() (checkout, error) {
 
 var releasedCheckout = sync.OnceValues(func() (checkout, error) {
 	dir, archive := filepath.Join(*workDir, releasedCommit), filepath.Join(*workDir, "released.tar")
-	if err := run("../..", "git", "archive", "--prefix", releasedCommit+"/", "-o", archive, releasedCommit); err != nil {
+	err := run("../..", "git", "archive", "--prefix", releasedCommit+"/", "-o", archive, releasedCommit)
+	if err != nil {
 		return checkout{}, fmt.Errorf("this test needs a clone with the project's history: %w", err)
 	}
 	if err := run(*workDir, "tar", "-xf", archive); err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	historyRounds = flag.Int("history.rounds", 0, "run every scenario of the history checker this often, not only the short list once")
+	historyRounds = flag.Int("history.rounds", 0, "run every scenario this often, and not just the short list once")
 	historySeed   = flag.Uint64("history.seed", 1, "seed of the history checker's choices")
 )
 

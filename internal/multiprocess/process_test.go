@@ -182,7 +182,9 @@ func (p *process) awaitFilter(read string) {
 // staleReads returns the reads that differ from the database.
 func (p *process) staleReads(id int64, reads []string) []string {
 	p.t.Helper()
-	return slices.DeleteFunc(slices.Clone(reads), func(read string) bool { return p.call(read, id).Row == p.db.read(id) })
+	return slices.DeleteFunc(slices.Clone(reads), func(read string) bool {
+		return p.call(read, id).Row == p.db.read(id)
+	})
 }
 
 func (p *process) wantFresh(id int64, reads ...string) {
@@ -206,7 +208,8 @@ func (p *process) wantHits(id int64, reads ...string) {
 	p.t.Helper()
 	for _, read := range reads {
 		if got, want := p.call(read, id), p.db.read(id); got.Loaded || got.Row != want {
-			p.t.Errorf("%s(%d) is version %d (loaded: %t), want a hit of %d", read, id, got.Row.Version, got.Loaded, want.Version)
+			p.t.Errorf("%s(%d) is version %d (loaded: %t), want a hit of %d",
+				read, id, got.Row.Version, got.Loaded, want.Version)
 		}
 	}
 }

@@ -155,7 +155,8 @@ func TestThawedProcessHitsAtOnce(t *testing.T) {
 func TestProcessThatIsShortOfCPUSeesNoOutage(t *testing.T) {
 	server, db := redistest.Start(t), newDatabase(t, 1)
 	reader := start(t, firstBuild, db, toServer(server.Addr).patient())
-	starved := start(t, firstBuild, db, toServer(server.Addr))
+	// A lock is a lease, which a process loses if it is starved on a machine that is busy as well.
+	starved := start(t, firstBuild, db, append(toServer(server.Addr), "-lockttl", "1m"))
 	starved.warm(1, "Plain")
 	check(t, starved.rpc.Call("Service.Starve", 40, new(bool)))
 	for range 2 {

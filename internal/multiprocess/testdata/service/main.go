@@ -26,6 +26,7 @@ var (
 	sentinel = flag.String("sentinel", "", "address of a Sentinel")
 	cluster  = flag.String("cluster", "", "addresses of a cluster's nodes")
 	timeout  = flag.Duration("timeout", 0, "WithTimeout, if not the default")
+	lockTTL  = flag.Duration("lockttl", 0, "WithLockTTL, if not the default")
 )
 
 func main() {
@@ -44,6 +45,9 @@ func serve() error {
 	var options []runtime.Option
 	if *timeout > 0 {
 		options = append(options, runtime.WithTimeout(*timeout))
+	}
+	if *lockTTL > 0 {
+		options = append(options, runtime.WithLockTTL(*lockTTL))
 	}
 	client := connect()
 	cache, err := runtime.New(client, "t", options...)
