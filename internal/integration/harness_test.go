@@ -81,12 +81,11 @@ func fleetAt(t testing.TB, addr string, size int, db *database, options ...runti
 	return f
 }
 
-// partitionable returns two nodes. The first reaches Redis through the proxy, with the default timeout unless the options set one.
-func partitionable(t testing.TB, db *database, options ...runtime.Option) (fleet, *redistest.Proxy) {
+// partitionable returns two nodes. The first reaches Redis through the proxy, with the default timeout.
+func partitionable(t testing.TB, db *database) (fleet, *redistest.Proxy) {
 	f := fleetAt(t, redistest.Start(t).Addr, 1, db)
 	proxy := redistest.NewProxy(t, f.redis.Options().Addr)
-	options = append([]runtime.Option{defaultTimeout}, options...)
-	f.nodes = append([]node{newNode(t, redistest.Connect(t, proxy.Addr), db, options...)}, f.nodes...)
+	f.nodes = append([]node{newNode(t, redistest.Connect(t, proxy.Addr), db, defaultTimeout)}, f.nodes...)
 	return f, proxy
 }
 

@@ -49,7 +49,7 @@ func TestReleasedEntriesAreStillHits(t *testing.T) {
 
 func TestReleasedAndThisBuildEvictEachOthersEntries(t *testing.T) {
 	t.Parallel()
-	bothWays(t, func(t *testing.T, reader, writer *process) {
+	bothWays(t, func(_ *testing.T, reader, writer *process) {
 		reader.awaitFilter("Screened")
 		for _, id := range []int64{1, 2} { // an update, and an insert
 			reader.warm(id, unchangedReads...)

@@ -15,14 +15,14 @@ type jobs struct {
 	running map[string]chan struct{}
 }
 
-// startJob reports false if a job of that name is running. A heartbeat follows a job that has
+// startJob does nothing if a job of that name is running. A heartbeat follows a job that has
 // succeeded, to tell the others.
-func (f *Fleet) startJob(name string, work func(context.Context) (succeeded bool)) bool {
+func (f *Fleet) startJob(name string, work func(context.Context) (succeeded bool)) {
 	j := &f.jobs
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.running[name] != nil {
-		return false
+		return
 	}
 	done := make(chan struct{})
 	started := f.workers.Go(func() {
@@ -41,7 +41,6 @@ func (f *Fleet) startJob(name string, work func(context.Context) (succeeded bool
 		}
 		j.running[name] = done
 	}
-	return started
 }
 
 // wait returns when the jobs that are running now have ended, or ctx has.
