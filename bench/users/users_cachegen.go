@@ -536,10 +536,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "users.Store.List", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
 		{Name: "users.Store.Document", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x14ff407ae4b672ce},
 	},
-	Batches: map[string]string{
-		"users.Store.Many":       "users.Store.Get",
-		"users.Store.ManyTagged": "users.Store.Tagged",
-	},
+	Batches: map[string]string{"users.Store.GetMany": "users.Store.Get"},
 })
 
 // storeOutline describes the wrapper to runtimetest.Audit.
