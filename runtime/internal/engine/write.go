@@ -139,13 +139,23 @@ func (e *eviction) planAfterCall(w Write, pass Pass) {
 }
 
 // watchForTx returns the origin's context, and a function that says whether the origin found a
-// transaction in it. A context of a framework's own type is left as it is, since origins assert it.
+// transaction in it.
 func watchForTx(ctx context.Context) (_ context.Context, found func() bool) {
-	if t := reflect.TypeOf(ctx); t.Kind() != reflect.Pointer || t.Elem().PkgPath() != "context" || TxOf(ctx) != nil {
+	if !watchable(ctx) || TxOf(ctx) != nil {
 		return ctx, func() bool { return false }
 	}
 	watch := guard.NewWatch(ctx)
 	return watch, watch.FoundTx
+}
+
+// watchable is false for an empty context, and for one of a framework's own type, which origins assert.
+func watchable(ctx context.Context) bool {
+	t := reflect.TypeOf(ctx)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	empty := ctx == context.Background() || ctx == context.TODO()
+	return !empty && (t.PkgPath() == "context" || t == reflect.TypeFor[guard.Watch]())
 }
 
 // Evict evicts targets for a write that happened elsewhere.
