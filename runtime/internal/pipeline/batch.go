@@ -24,6 +24,8 @@ type batch struct {
 	gets   []*redis.StringCmd    // in its place where keys cannot share a command
 	done   chan struct{}
 	err    error
+	// suspect is set if a connection broke meanwhile, so that another server may have answered the reads.
+	suspect bool
 }
 
 func (b *batch) full() bool { return len(b.mget)+len(b.calls) >= ChunkSize || b.size >= maxChunkBytes }
@@ -46,6 +48,9 @@ func (b *batch) wait(ctx context.Context) error {
 func (b *batch) value(ctx context.Context, i int) (string, error) {
 	if err := b.wait(ctx); err != nil {
 		return "", err
+	}
+	if b.suspect {
+		return "", ErrDown
 	}
 	if b.gets == nil {
 		if values := b.values.Val(); i < len(values) {

@@ -212,7 +212,7 @@ func (s *Server) stillAwaited(b *batch) bool {
 
 func (s *Server) finish(b *batch, err error) {
 	s.record(b, err)
-	b.err = err
+	b.err, b.suspect = err, s.distrusted.Load() >= int64(b.created)
 	close(b.done)
 }
 
