@@ -26,6 +26,8 @@ const (
 	beatInterval = 400 * time.Millisecond
 	// A call waits for a heartbeat if the last is older than this, as after a pause of the process.
 	beatOverdue = 900 * time.Millisecond
+	// It does not wait for longer than this for the evictions that the heartbeat has taken over.
+	longTakeOver = 250 * time.Millisecond
 	// lease is how long a silent process, its build and its records count as alive.
 	lease          = 3 * time.Second
 	reportInterval = 2 * time.Second
@@ -81,8 +83,12 @@ type Fleet struct {
 // beat is a heartbeat that has ended, with or without an answer.
 type beat struct {
 	sent time.Duration
-	// next is closed when the following one has ended.
-	next chan struct{}
+	// next is closed when the following one has ended, and slow if that one's take-over lasts long.
+	next, slow chan struct{}
+}
+
+func newBeat(sent time.Duration) *beat {
+	return &beat{sent: sent, next: make(chan struct{}), slow: make(chan struct{})}
 }
 
 // View is what the last heartbeat said. It is never changed.
@@ -98,7 +104,7 @@ type View struct {
 // New returns a fleet that can be told of changes, and is otherwise unusable until it is started.
 func New(config Config) *Fleet {
 	f := &Fleet{config: config, workers: workers.NewGroup(), hurry: make(chan struct{}, 1), builds: newBuilds()}
-	f.lastBeat.Store(&beat{next: make(chan struct{})})
+	f.lastBeat.Store(newBeat(0))
 	f.view.Store(&View{defaultMode: config.Mode, kept: linkedKept()})
 	return f
 }
@@ -161,13 +167,16 @@ func (f *Fleet) beat() {
 		f.joined = true
 		f.followHome(pulse.Home)
 		f.learn(pulse)
+		last := f.lastBeat.Load()
+		slow := time.AfterFunc(longTakeOver, func() { close(last.slow) })
 		f.takeOver(pulse)
+		slow.Stop()
 	}
 	f.checkServers(pulse.Servers, sent)
 	if keeper != nil {
 		keeper.Renewed(request.Keeps, pulse.Keeper, sent)
 	}
-	close(f.lastBeat.Swap(&beat{sent: sent, next: make(chan struct{})}).next)
+	close(f.lastBeat.Swap(newBeat(sent)).next)
 }
 
 // learn brings the view up to date.
@@ -188,21 +197,32 @@ func (f *Fleet) View() *View { return f.view.Load() }
 
 // Await returns once the heartbeat is recent enough for a call that began at the given time, or ctx
 // has ended. That is at once, except in a process that has just started, or was paused, or has seen
-// a server fail or come back.
+// a server fail or come back. If it gives up on a long take-over, no server is vouched for, and so
+// reads go to the origin.
 func (f *Fleet) Await(ctx context.Context, began time.Duration) {
 	if last := f.lastBeat.Load(); began-last.sent >= beatOverdue || int64(last.sent) <= f.changed.Load() {
-		f.AwaitBeatAfter(ctx, max(began-beatOverdue, min(began, time.Duration(f.changed.Load()))))
+		f.awaitBeat(ctx, max(began-beatOverdue, min(began, time.Duration(f.changed.Load()))), true)
 	}
 }
 
 // AwaitBeatAfter returns once a heartbeat that was sent after the given time has ended, or ctx has.
 func (f *Fleet) AwaitBeatAfter(ctx context.Context, after time.Duration) {
+	f.awaitBeat(ctx, after, false)
+}
+
+func (f *Fleet) awaitBeat(ctx context.Context, after time.Duration, impatient bool) {
 	for last := f.lastBeat.Load(); last.sent <= after; last = f.lastBeat.Load() {
 		if f.lastSent.Load() <= int64(after) {
 			f.beatSoon()
 		}
+		var slow <-chan struct{}
+		if impatient {
+			slow = last.slow
+		}
 		select {
 		case <-last.next:
+		case <-slow:
+			return
 		case <-ctx.Done():
 			return
 		case <-f.workers.Context().Done():
