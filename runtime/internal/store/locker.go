@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bsm/redislock"
@@ -49,9 +50,19 @@ type Attempt struct {
 type Locker struct {
 	store  *Redis
 	client *redislock.Client
+
+	mu sync.Mutex
+	// orphans is not empty while one goroutine is removing them.
+	orphans []orphan
 }
 
-func newLocker(r *Redis) *Locker { return &Locker{r, redislock.New(scripter{})} }
+// orphan is a lock that may be in Redis although nobody holds it.
+type orphan struct {
+	key, token string
+	since      time.Duration
+}
+
+func newLocker(r *Redis) *Locker { return &Locker{store: r, client: redislock.New(scripter{})} }
 
 // Obtain tries for each key, which must be empty. The calls in before run first.
 func (l *Locker) Obtain(keys []string, before ...*pipeline.Call) []Attempt {
@@ -109,23 +120,52 @@ func (l *Locker) Release(locks []Lock, before, after []*pipeline.Call) []error {
 	return errs
 }
 
-// removeIfUnanswered sees to a lock that may be in Redis although nobody holds it. Left alone, it
-// would block its key for a whole TTL after Redis is back.
+// removeIfUnanswered sees to a lock that may be an orphan. Left alone, it would block its key for a
+// whole TTL after Redis is back.
 func (l *Locker) removeIfUnanswered(key, token string, err error) {
-	const retryInterval, patience = 50 * time.Millisecond, time.Minute
-	r := l.store
 	if pipeline.IsReply(err, "") {
 		return
 	}
-	r.workers.Go(func() {
-		for began := clock.Now(); clock.Now()-began < patience; {
-			remove := r.storeCall(key, token, nil, 0)
-			r.Pipeline.Run(r.workers.Context(), remove)
-			if remove.Err() == nil || !r.workers.Sleep(retryInterval) {
-				return
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.orphans = append(l.orphans, orphan{key, token, clock.Now()})
+	if len(l.orphans) == 1 {
+		l.store.workers.Go(func() {
+			for l.removeOrphans() && l.store.workers.Sleep(50*time.Millisecond) {
 			}
+		})
+	}
+}
+
+// removeOrphans makes one attempt at each orphan of the last minute, and reports whether any are left.
+func (l *Locker) removeOrphans() (left bool) {
+	r := l.store
+	l.mu.Lock()
+	orphans := l.orphans
+	l.mu.Unlock()
+
+	var kept, tried []orphan
+	var calls []*pipeline.Call
+	for _, o := range orphans {
+		switch {
+		case clock.Now()-o.since > time.Minute:
+		case r.Up(o.key):
+			tried, calls = append(tried, o), append(calls, r.storeCall(o.key, o.token, nil, 0))
+		default:
+			kept = append(kept, o)
 		}
-	})
+	}
+	r.Pipeline.Run(r.workers.Context(), calls...)
+	for i, call := range calls {
+		if call.Err() != nil {
+			kept = append(kept, tried[i])
+		}
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.orphans = append(kept, l.orphans[len(orphans):]...)
+	return len(l.orphans) > 0
 }
 
 // Exclusively runs work under a lock, or not at all if another process holds it.

@@ -58,11 +58,20 @@ func (s *seat) Value(key any) any {
 	return nil
 }
 
-// together runs count operations of redislock so that their scripts share one round trip, between
-// the calls in before and those in after.
+// together runs count operations of redislock so that their scripts share round trips, between the
+// calls in before and those in after. Each needs a goroutine, so only one trip's worth run at once.
 func (l *Locker) together(count int, before, after []*pipeline.Call, operation func(ctx context.Context, i int)) {
-	t := &trip{pipeline: l.store.Pipeline, calls: slices.Clip(before), after: after, missing: count}
-	if count == 0 {
+	first := 0
+	for ; count-first > pipeline.ChunkSize; first += pipeline.ChunkSize {
+		l.inOneTrip(first, first+pipeline.ChunkSize, before, nil, operation)
+		before = nil
+	}
+	l.inOneTrip(first, count, before, after, operation)
+}
+
+func (l *Locker) inOneTrip(first, end int, before, after []*pipeline.Call, operation func(context.Context, int)) {
+	t := &trip{pipeline: l.store.Pipeline, calls: slices.Clip(before), after: after, missing: end - first}
+	if first == end {
 		t.pipeline.Run(context.Background(), slices.Concat(before, after)...)
 		return
 	}
@@ -73,10 +82,10 @@ func (l *Locker) together(count int, before, after []*pipeline.Call, operation f
 		operation(s, i)
 	}
 	var others sync.WaitGroup
-	for i := 1; i < count; i++ {
+	for i := first + 1; i < end; i++ {
 		others.Go(func() { operate(i) })
 	}
-	operate(0)
+	operate(first)
 	others.Wait()
 }
 
