@@ -35,6 +35,8 @@ func (b *batchRun[C, K, R]) load(ctx context.Context, s *source, items []*engine
 		a := &s.answers[item.Index]
 		*a = answer{call: a.call, kind: entry.Absent, omitted: true, loaded: true}
 		unanswered[item.Key] = a
+		_, ret := b.Parts(any(a.call).(*C))
+		*ret = *new(R) // in a refresh, it is the row that the caller was given
 	}
 	ids := b.ids
 	if !b.shadow {
