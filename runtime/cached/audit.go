@@ -147,7 +147,7 @@ func EntryOf(ctx context.Context, l *Lookup, g *guard.Guard) *Entry {
 		return nil
 	}
 	item, policy, watch := &q.Items[0], l.Read.policy, guard.NewWatch(ctx)
-	filledArguments, err := q.source.Load(engine.InLoad(watch), []*engine.Item{item})
+	filledArguments, err := q.Load(engine.InLoad(watch), []*engine.Item{item})
 	finding := g.Judge(watch, q.Vouch)
 	if filledArguments || finding.Leak != "" {
 		return nil

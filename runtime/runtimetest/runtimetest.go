@@ -1,4 +1,5 @@
-// Package runtimetest gives unit tests a cache on an embedded Redis, in which time passes only when the test says so.
+// Package runtimetest gives unit tests a cache on an embedded Redis, in which time passes only
+// when the test says so.
 package runtimetest
 
 import (
@@ -56,7 +57,8 @@ func start(misuse func(string), options []runtime.Option) (_ *runtime.Cache, sto
 	return cache, stop, nil
 }
 
-// Advance lets d pass for the entries of a cache from [New], and drops its local copies. Mind that jitter lengthens lifetimes.
+// Advance lets d pass for the entries of a cache from [New], and drops its local copies.
+// Mind that jitter lengthens lifetimes.
 func Advance(cache *runtime.Cache, d time.Duration) {
 	server, ok := servers.Load(cache)
 	if !ok {

@@ -39,14 +39,16 @@ func build(scratch string, mutants []mutant) (dir string, refused map[int]bool, 
 	var constructors strings.Builder
 	for n := range mutants {
 		if !refused[n] {
-			fmt.Fprintf(&constructors, "%d: func(s Store, c *runtime.Cache) withoutTx { return NewCachedMutant%[1]d(s, c) },\n", n)
+			const line = "%d: func(s Store, c *runtime.Cache) withoutTx { return NewCachedMutant%[1]d(s, c) },\n"
+			fmt.Fprintf(&constructors, line, n)
 		}
 	}
 	text := strings.Replace(harness, "// CONSTRUCTORS", constructors.String(), 1)
 	if err := writeFiles(dir, map[string]string{"harness_test.go": text}); err != nil {
 		return "", nil, err
 	}
-	_, err = run(dir, "go", "test", "-c", "-vet=off", "-gcflags=-N -l -dwarf=false", "-ldflags=-w", "-o", "mutants.test")
+	_, err = run(dir, "go", "test", "-c", "-o", "mutants.test",
+		"-vet=off", "-gcflags=-N -l -dwarf=false", "-ldflags=-w") // only to build it sooner
 	return dir, refused, err
 }
 

@@ -102,7 +102,7 @@ const (
 	refusedByGenerator verdict = "refused"
 )
 
-// auditFinding does not match a test's own failure, or a stale hit: those need no audit.
+// auditFinding matches neither a test's own failure nor a stale hit, which take a second read.
 var auditFinding = regexp.MustCompile(`.* left .* stale: .*\n.*\n`)
 
 type trial struct {

@@ -110,7 +110,8 @@ func (s *spy) Value(key any) any {
 	}
 	s.all.mu.Lock()
 	defer s.all.mu.Unlock()
-	if len(s.all.asked) < maxAskedKeys && !slices.ContainsFunc(s.all.asked, func(old any) bool { return same(old, key) }) {
+	known := slices.ContainsFunc(s.all.asked, func(old any) bool { return same(old, key) })
+	if !known && len(s.all.asked) < maxAskedKeys {
 		s.all.asked = append(s.all.asked, key)
 	}
 	return value

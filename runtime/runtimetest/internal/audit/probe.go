@@ -168,7 +168,8 @@ func (a *Auditor) run(c *call, keyOnly bool) (_ *cached.Entry, timedOut bool) {
 // isBroken reports whether an error comes from a database that is down or closed.
 func isBroken(err error) bool {
 	text := err.Error()
-	return engine.Uncertain(err) || strings.Contains(text, "database is closed") || strings.Contains(text, "closed pool")
+	return engine.Uncertain(err) ||
+		strings.Contains(text, "database is closed") || strings.Contains(text, "closed pool")
 }
 
 // inputs clones the arguments, since an origin may change or keep them.

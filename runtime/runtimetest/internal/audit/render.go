@@ -85,7 +85,8 @@ func writeValue(text *strings.Builder, v reflect.Value, depth int) {
 			writeValue(text, v.MapIndex(keys[i]), depth+1)
 		})
 	default:
-		fields := slices.DeleteFunc(exportedFields(t), func(f reflect.StructField) bool { return v.Field(f.Index[0]).IsZero() })
+		isZero := func(f reflect.StructField) bool { return v.Field(f.Index[0]).IsZero() }
+		fields := slices.DeleteFunc(exportedFields(t), isZero)
 		list(t.Name()+"{", "}", len(fields), func(i int) {
 			text.WriteString(fields[i].Name + ": ")
 			writeValue(text, v.Field(fields[i].Index[0]), depth+1)

@@ -146,7 +146,9 @@ func (s *Suite) Unchecked() string {
 			text.WriteString("\n  " + heading + ": " + strings.Join(items, ", "))
 		}
 	}
-	list("writes that never ran", func(_ string, c *coverage) (string, bool) { return "", c.isWrite && c.facts&ran == 0 })
+	list("writes that never ran", func(_ string, c *coverage) (string, bool) {
+		return "", c.isWrite && c.facts&ran == 0
+	})
 	list("writes that always overlapped another, or had no known end", func(_ string, c *coverage) (string, bool) {
 		return "", c.isWrite && c.facts&(ran|checked) == ran
 	})

@@ -42,7 +42,9 @@ type Memory struct {
 // NewMemory returns two teams, with ids that no audit could guess.
 func NewMemory() *Memory {
 	return &Memory{
-		Players:   []Player{{53, 7, "Ann", Keeper}, {54, 7, "Bea", Striker}, {55, 7, "Cat", Striker}, {56, 8, "Dot", Keeper}},
+		Players: []Player{
+			{53, 7, "Ann", Keeper}, {54, 7, "Bea", Striker}, {55, 7, "Cat", Striker}, {56, 8, "Dot", Keeper},
+		},
 		TeamNames: map[int]string{7: "Reds", 8: "Blues"},
 	}
 }
