@@ -1,4 +1,5 @@
-// Package otelcache reports a cache to OpenTelemetry. It is apart from package runtime so that only its importers link OpenTelemetry.
+// Package otelcache reports a cache to OpenTelemetry. It is apart from package runtime so that only its importers link
+// OpenTelemetry.
 //
 // Attributes are the method's name, the kind of event and its reason, never arguments, values or the text of errors.
 package otelcache
@@ -57,7 +58,9 @@ func New(meters metric.MeterProvider, tracers trace.TracerProvider) (*Observer, 
 	if err := errors.Join(eventsErr, durationsErr, sizesErr); err != nil {
 		return nil, err
 	}
-	return &Observer{meter: meter, tracer: tracers.Tracer(scope), events: events, durations: durations, sizes: sizes}, nil
+	return &Observer{
+		meter: meter, tracer: tracers.Tracer(scope), events: events, durations: durations, sizes: sizes,
+	}, nil
 }
 
 // Event implements [observe.Observer].
@@ -100,12 +103,15 @@ func (o *Observer) Load(ctx context.Context, method string) (context.Context, fu
 	}
 }
 
-// Watch reports a cache's state, given its Stats method, as the gauges cachegen.backlog, cachegen.sweeping and cachegen.open_breakers.
-// The attributes tell several caches apart.
+// Watch reports a cache's state, given its Stats method, as the gauges cachegen.backlog, cachegen.sweeping and
+// cachegen.open_breakers. The attributes tell several caches apart.
 func (o *Observer) Watch(stats func() observe.Stats, attributes ...attribute.KeyValue) (metric.Registration, error) {
-	backlog, err1 := o.meter.Int64ObservableGauge("cachegen.backlog", metric.WithDescription("Evictions that have not reached Redis."))
-	sweeping, err2 := o.meter.Int64ObservableGauge("cachegen.sweeping", metric.WithDescription("1 while an overflowed backlog awaits its sweep."))
-	breakers, err3 := o.meter.Int64ObservableGauge("cachegen.open_breakers", metric.WithDescription("Redis servers that count as unavailable."))
+	backlog, err1 := o.meter.Int64ObservableGauge("cachegen.backlog",
+		metric.WithDescription("Evictions that have not reached Redis."))
+	sweeping, err2 := o.meter.Int64ObservableGauge("cachegen.sweeping",
+		metric.WithDescription("1 while an overflowed backlog awaits its sweep."))
+	breakers, err3 := o.meter.Int64ObservableGauge("cachegen.open_breakers",
+		metric.WithDescription("Redis servers that count as unavailable."))
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}

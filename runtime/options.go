@@ -29,7 +29,8 @@ func defaults() engine.Config {
 	}
 }
 
-// WithTimeout sets how long a call waits for Redis before it goes to the origin, whatever the client's own timeouts. The default is 250ms.
+// WithTimeout sets how long a call waits for Redis before it goes to the origin, whatever the client's own timeouts.
+// The default is 250ms.
 func WithTimeout(d time.Duration) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.Timeout, d, time.Millisecond, "WithTimeout") }
 }
@@ -56,7 +57,8 @@ func WithLocalBytes(n int64) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.LocalBytes, n, 1, "WithLocalBytes") }
 }
 
-// WithReplicaLag makes every eviction happen again after d, for origins that read from database replicas which lag by at most d.
+// WithReplicaLag makes every eviction happen again after d, for origins that read from database replicas which lag by
+// at most d.
 func WithReplicaLag(d time.Duration) Option {
 	return func(c *engine.Config) error { return setAtLeast(&c.ReplicaLag, d, 0, "WithReplicaLag") }
 }
@@ -69,7 +71,8 @@ func setAtLeast[T ~int | ~int64](field *T, value, least T, option string) error 
 	return nil
 }
 
-// WithLockQuorum keeps the locks of lock methods on a majority of independent servers, as Redlock. It needs at least three.
+// WithLockQuorum keeps the locks of lock methods on a majority of independent servers, as Redlock. It needs at least
+// three.
 func WithLockQuorum(clients ...redis.UniversalClient) Option {
 	return func(c *engine.Config) error {
 		if len(clients) < 3 || slices.ContainsFunc(clients, isNil) {

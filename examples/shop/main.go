@@ -1,5 +1,5 @@
-// Shop measures a small catalog service with and without its generated cache. It runs on embedded SQLite, and on an embedded Redis or
-// the one at REDIS_URL, where it keeps to a namespace of its own and empties that afterwards.
+// Shop measures a small catalog service with and without its generated cache. It runs on embedded SQLite, and on an
+// embedded Redis or the one at REDIS_URL, where it keeps to a namespace of its own and empties that afterwards.
 package main
 
 import (

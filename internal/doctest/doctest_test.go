@@ -1,5 +1,6 @@
-// Package doctest checks that the Go in the manual compiles: every go block of README.md and docs/*.md must be quoted from a Go file of
-// this repository. Indentation and blank lines do not count, and a line "// ..." stands for any number of lines.
+// Package doctest checks that the Go in the manual compiles: every go block of README.md and docs/*.md must be quoted
+// from a Go file of this repository. Indentation and blank lines do not count, and a line "// ..." stands for any
+// number of lines.
 package doctest
 
 import (

@@ -1,4 +1,5 @@
-// Package install follows the ways to install cachegen, from an empty module outside the checkout to generated code that runs.
+// Package install follows the ways to install cachegen, from an empty module outside the checkout to generated code
+// that runs.
 package install
 
 import (
@@ -116,8 +117,8 @@ func newApp(t *testing.T) *shell {
 
 func (s *shell) setenv(variables ...string) { s.env = append(s.env, variables...) }
 
-// useOwnModuleCache keeps the made-up version out of the user's module cache, which still supplies the dependencies that it has.
-// They are compiled anew, which is most of the test's time.
+// useOwnModuleCache keeps the made-up version out of the user's module cache, which still supplies the dependencies
+// that it has. They are compiled anew, which is most of the test's time.
 func (s *shell) useOwnModuleCache() {
 	goEnv := func(name string) string { return strings.TrimSpace(s.run("go", "env", name)) }
 	downloads := fileURL(filepath.Join(goEnv("GOMODCACHE"), "cache", "download"))

@@ -38,7 +38,8 @@ type node struct {
 	log   *logBook
 }
 
-// newNode waits long for Redis, so that a busy machine is not taken for an outage. Tests of outages set the timeout back.
+// newNode waits long for Redis, so that a busy machine is not taken for an outage. Tests of outages set the timeout
+// back.
 func newNode(t testing.TB, client redis.UniversalClient, db *database, options ...runtime.Option) node {
 	t.Helper()
 	log := &logBook{}

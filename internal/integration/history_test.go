@@ -30,7 +30,8 @@ const (
 	historyWorkers = 24
 )
 
-// history runs random calls through several nodes, and fails on a read that is older than a write which had returned before it began.
+// history runs random calls through several nodes, and fails on a read that is older than a write which had returned
+// before it began.
 type history struct {
 	t *testing.T
 	fleet
@@ -40,7 +41,8 @@ type history struct {
 	mu sync.Mutex
 	// returned has, for each id, the latest version whose write binds every node.
 	returned map[int64]int64
-	// own has the latest version that each node wrote. It binds that node even where its eviction has not reached Redis.
+	// own has the latest version that each node wrote. It binds that node even where its eviction has not reached
+	// Redis.
 	own map[[2]int64]int64
 
 	inside  [historyRows + 1]atomic.Int32 // callers under each lock

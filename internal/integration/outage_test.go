@@ -219,7 +219,8 @@ func TestLoaderThatIsKilledOrPausedIsTakenOver(t *testing.T) {
 	}
 }
 
-// go-redis sends a command again when its reply is lost. A second lock or version with the same value would undo an eviction in between.
+// go-redis sends a command again when its reply is lost. A second lock or version with the same value would undo an
+// eviction in between.
 func TestLocksAndVersionsAreNeverSentTwice(t *testing.T) {
 	f, proxy := partitionable(t, newDatabase(1, 2))
 	n := f.nodes[0]

@@ -1,5 +1,5 @@
-// Package integration tests what docs/guarantees.md promises, through generated wrappers on real servers. This file is the interface that
-// the tests cache: the same row behind every kind of read.
+// Package integration tests what docs/guarantees.md promises, through generated wrappers on real servers. This file is
+// the interface that the tests cache: the same row behind every kind of read.
 package integration
 
 import (

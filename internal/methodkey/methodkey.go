@@ -1,4 +1,5 @@
-// Package methodkey makes the part of a key that identifies a method. The runtime stores under it, and cachegen explain prints it.
+// Package methodkey makes the part of a key that identifies a method. The runtime stores under it, and cachegen explain
+// prints it.
 package methodkey
 
 import (

@@ -70,7 +70,8 @@ func (p *Proxy) SetSilent(silent bool) { p.silent.Store(silent) }
 // SetHook replaces the hook; nil removes it.
 func (p *Proxy) SetHook(hook Hook) { p.hook.Store(&hook) }
 
-// Redirect closes every connection and sends new ones to another server, as a managed service's address does at a failover.
+// Redirect closes every connection and sends new ones to another server, as a managed service's address does at a
+// failover.
 func (p *Proxy) Redirect(server string) {
 	p.server.Store(&server)
 	p.HangUp()

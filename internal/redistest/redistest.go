@@ -128,7 +128,8 @@ func signal(t T, name string, process *os.Process) {
 	}
 }
 
-// freePort picks from below the range that the kernel gives to clients, so that no connection takes the port while a server is down.
+// freePort picks from below the range that the kernel gives to clients, so that no connection takes the port while a
+// server is down.
 func freePort(t T) string {
 	t.Helper()
 	for range 100 {

@@ -47,7 +47,8 @@ func StartClusterOf(t T, primaries int) *Cluster {
 func (c *Cluster) startNode() *Server {
 	bus := freePort(c.t)
 	node := Start(c.t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-node-timeout", "1000",
-		"--cluster-require-full-coverage", "no", "--repl-diskless-sync-delay", "0", "--cluster-replica-validity-factor", "0")
+		"--cluster-require-full-coverage", "no", "--repl-diskless-sync-delay", "0",
+		"--cluster-replica-validity-factor", "0")
 	c.busPort[node] = bus
 	return node
 }
@@ -178,14 +179,17 @@ func StartFailover(t T) *Failover {
 	f := &Failover{Primary: Start(t)}
 	f.Replica = f.Primary.StartReplica()
 	host, port, _ := net.SplitHostPort(f.Primary.Addr)
-	f.Sentinel = start(t, "sentinel monitor main "+host+" "+port+" 1\nsentinel down-after-milliseconds main 500\n", []string{"--sentinel"})
+	f.Sentinel = start(t, "sentinel monitor main "+host+" "+port+" 1\nsentinel down-after-milliseconds main 500\n",
+		[]string{"--sentinel"})
 	f.Sentinel.await("master-link-status:ok", "sentinel", "replicas", "main")
 	return f
 }
 
 // Connect returns a client that follows the primary, or with replicaOnly the replica, closed with the test.
 func (f *Failover) Connect(replicaOnly bool) *redis.Client {
-	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "main", SentinelAddrs: []string{f.Sentinel.Addr}, ReplicaOnly: replicaOnly})
+	client := redis.NewFailoverClient(&redis.FailoverOptions{
+		MasterName: "main", SentinelAddrs: []string{f.Sentinel.Addr}, ReplicaOnly: replicaOnly,
+	})
 	f.Primary.t.Cleanup(func() { _ = client.Close() })
 	return client
 }

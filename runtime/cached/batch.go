@@ -113,7 +113,9 @@ type batchRun[C, K, R any] struct {
 }
 
 // run emits the rows that the origin has listed, or else returns the origin's whole result.
-func (b *batchRun[C, K, R]) run(ctx context.Context, binding *Binding, emit func(id K, row R, isNil, repeats bool)) (whole any, err error) {
+func (b *batchRun[C, K, R]) run(
+	ctx context.Context, binding *Binding, emit func(id K, row R, isNil, repeats bool),
+) (whole any, err error) {
 	if binding.cache == nil {
 		return nil, errAskOrigin
 	}

@@ -1,7 +1,7 @@
 package cached
 
-// The functions here let a batch share the entries of a getter that returns *T where the batch has T, or the reverse. They take and
-// return the origin's error, so that they wrap a call. They keep nil apart from empty.
+// The functions here let a batch share the entries of a getter that returns *T where the batch has T, or the reverse.
+// They take and return the origin's error, so that they wrap a call. They keep nil apart from empty.
 
 // SlicePointers points at the rows.
 func SlicePointers[T any](rows []T, err error) ([]*T, error) {

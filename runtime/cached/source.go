@@ -49,7 +49,9 @@ type keyScratch struct {
 
 // entryKey returns the call's key in scratch's memory. It reports false if the arguments cannot be a
 // key; such a call is never cached.
-func (r *Read) entryKey(ctx context.Context, scratch *keyScratch, space keys.Space, scope keys.Scope, call Call) ([]byte, bool) {
+func (r *Read) entryKey(
+	ctx context.Context, scratch *keyScratch, space keys.Space, scope keys.Scope, call Call,
+) ([]byte, bool) {
 	scratch.args.Reset()
 	call.Key(ctx, &scratch.args)
 	if scratch.args.Err() != nil {

@@ -61,7 +61,8 @@ func (s sizer) beyondElements(v reflect.Value) (size int) {
 
 // isShared reports whether values of a type belong to the program and not to one result.
 func isShared(t reflect.Type) bool {
-	return t == reflect.TypeFor[time.Location]() || strings.HasPrefix(t.PkgPath(), "google.golang.org/protobuf/internal/")
+	return t == reflect.TypeFor[time.Location]() ||
+		strings.HasPrefix(t.PkgPath(), "google.golang.org/protobuf/internal/")
 }
 
 // mapSize follows Go's maps, which have a header and a power of two of slots, at least eight and at

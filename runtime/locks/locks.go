@@ -74,7 +74,9 @@ func find(ctx context.Context, key string) *holding {
 
 // Lock implements cached.Locker. It takes the locks in the order of their keys, so that two calls
 // cannot wait for each other. The returned context is cancelled if one is lost.
-func (take Take) Lock(ctx context.Context, c *engine.Cache, method string, scope keys.Scope) (context.Context, engine.Unlock, error) {
+func (take Take) Lock(
+	ctx context.Context, c *engine.Cache, method string, scope keys.Scope,
+) (context.Context, engine.Unlock, error) {
 	var set Set
 	take(&set)
 	for _, w := range set.wanted {

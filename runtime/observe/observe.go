@@ -1,4 +1,5 @@
-// Package observe is what a cache tells of itself: counters, and a hook for metrics and traces. None of it holds arguments or values.
+// Package observe is what a cache tells of itself: counters, and a hook for metrics and traces. None of it holds
+// arguments or values.
 package observe
 
 import (
@@ -6,8 +7,8 @@ import (
 	"time"
 )
 
-// Observer is told of everything that a cache counts. It is called on the callers' goroutines, so it must be quick and safe for
-// concurrent use.
+// Observer is told of everything that a cache counts. It is called on the callers' goroutines, so it must be quick and
+// safe for concurrent use.
 type Observer interface {
 	// Event reports something that has happened.
 	Event(ctx context.Context, event Event)

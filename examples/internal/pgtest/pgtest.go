@@ -11,7 +11,8 @@ import (
 	"testing"
 )
 
-// Open creates a schema with the tables of the file schema.sql, and returns a handle and a URL for it. The test must import pgx's stdlib.
+// Open creates a schema with the tables of the file schema.sql, and returns a handle and a URL for it. The test must
+// import pgx's stdlib.
 func Open(t *testing.T) (*sql.DB, string) {
 	t.Helper()
 	server := os.Getenv("CACHEGEN_POSTGRES_URL")

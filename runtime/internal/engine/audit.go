@@ -116,7 +116,10 @@ func (r *Request) confirm(ctx context.Context, kind observe.Kind) {
 	}
 	for _, item := range hidden {
 		if item.Refused {
-			add := store.Target{Key: r.Cache.Space.Bloom(r.method.Key, r.Scope), Member: keys.MemberOf([]byte(item.Key))}
+			add := store.Target{
+				Key:    r.Cache.Space.Bloom(r.method.Key, r.Scope),
+				Member: keys.MemberOf([]byte(item.Key)),
+			}
 			targets, wrong = append(targets, add), append(wrong, item.Key)
 		}
 	}

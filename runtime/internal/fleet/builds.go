@@ -93,7 +93,8 @@ func (f *Fleet) learnBuilds(texts map[string]string, before map[keys.Method]bool
 	case len(disputed) == 0:
 		f.config.Logger.Info("cachegen: the builds agree again; caching resumes")
 	default:
-		f.config.Logger.Warn("cachegen: another build caches differently; until it has gone, these reads go to the origin",
+		f.config.Logger.Warn(
+			"cachegen: another build caches differently; until it has gone, these reads go to the origin",
 			"methods", familiesOf(disputed))
 	}
 	return disputed

@@ -160,7 +160,8 @@ func (f *Fleet) awaitKeepers(n *notice, sent store.Evicted) {
 // mayBeKept reports whether any process has kept copies of one of the families, or with none of any.
 func (f *Fleet) mayBeKept(families []keys.Family) bool {
 	kept := f.View().kept
-	return len(kept) > 0 && (families == nil || slices.ContainsFunc(families, func(family keys.Family) bool { return kept[family] }))
+	return len(kept) > 0 &&
+		(families == nil || slices.ContainsFunc(families, func(family keys.Family) bool { return kept[family] }))
 }
 
 // FlushCopies drops this process's local copies.

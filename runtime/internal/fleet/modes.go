@@ -52,7 +52,9 @@ func (f *Fleet) SetMode(ctx context.Context, method string, mode Mode) error {
 
 // learnModes merges the settings in Redis with those that this process remembers, and restores the
 // ones that Redis has lost.
-func (f *Fleet) learnModes(stored []store.ModeSetting, remembered map[string]store.ModeSetting) map[string]store.ModeSetting {
+func (f *Fleet) learnModes(
+	stored []store.ModeSetting, remembered map[string]store.ModeSetting,
+) map[string]store.ModeSetting {
 	modes, lost := make(map[string]store.ModeSetting), maps.Clone(remembered)
 	for _, setting := range stored {
 		if setting.Stamp >= remembered[setting.Method].Stamp {

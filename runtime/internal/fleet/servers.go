@@ -62,7 +62,8 @@ func (f *Fleet) checkServers(states map[string]store.ServerState, sent time.Dura
 			continue
 		}
 		if lastMark != state.Mark {
-			f.config.Logger.Warn("cachegen: a Redis server has restarted or failed over; it is not read until it has been swept")
+			f.config.Logger.Warn(
+				"cachegen: a Redis server has restarted or failed over; it is not read until it has been swept")
 		}
 		f.startJob(key, func(ctx context.Context) bool { return f.sweepServer(ctx, key, state) })
 	}

@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-// The layout is a stored format: a change here strands what running builds have stored, and their evictions miss the new keys.
+// The layout is a stored format: a change here strands what running builds have stored, and their evictions miss the
+// new keys.
 func TestLayoutIsPinned(t *testing.T) {
 	space, _ := NewSpace("shop")
 	method, args := Method("users.Users.GetByID~ir2jm2"), []byte(":42")

@@ -66,7 +66,8 @@ type Pipeline struct {
 // New starts a pipeline. It refuses clients on which an eviction could be undone.
 func New(client redis.UniversalClient, config Config) (*Pipeline, error) {
 	p := &Pipeline{
-		config: config, client: client, discovered: make(chan struct{}), started: time.Now(), workers: workers.NewGroup(),
+		config: config, client: client, discovered: make(chan struct{}),
+		started: time.Now(), workers: workers.NewGroup(),
 	}
 	switch client := client.(type) {
 	case *redis.Client:

@@ -107,7 +107,8 @@ func (r *Redis) Beat(b Beat) Pulse {
 
 	journal := r.journalCalls(b.Add, b.Remove)
 	beat := beatScript.Call(r.fleetKeys("state", "builds", "processes", "journal", "keepers"),
-		wallClock(), rand.Text(), r.Process, b.Build, b.Manifest, b.Version, pipeline.Millis(b.Lease), b.Take, b.Starting)
+		wallClock(), rand.Text(), r.Process, b.Build, b.Manifest, b.Version,
+		pipeline.Millis(b.Lease), b.Take, b.Starting)
 	calls := slices.Concat(checks, journal, []*pipeline.Call{beat})
 	var keep *pipeline.Call
 	if b.Keeps != nil {
@@ -131,7 +132,9 @@ func (r *Redis) Beat(b Beat) Pulse {
 	pulse.Servers = make(map[string]ServerState)
 	for i, check := range checks {
 		if reply := check.Texts(); len(reply) == 4 {
-			pulse.Servers[servers[i]] = ServerState{ID: reply[0], Mark: reply[1], Dirty: reply[2] != "", Timed: reply[3] != ""}
+			pulse.Servers[servers[i]] = ServerState{
+				ID: reply[0], Mark: reply[1], Dirty: reply[2] != "", Timed: reply[3] != "",
+			}
 		}
 	}
 	return pulse

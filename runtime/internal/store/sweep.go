@@ -54,7 +54,9 @@ func (r *Redis) Sweep(ctx context.Context, sweep Sweep) error {
 }
 
 // Scan visits the selected keys of one of a number of servers, a page at a time.
-func (r *Redis) Scan(ctx context.Context, server string, servers int, selection keys.Selection, visit func([]string) error) error {
+func (r *Redis) Scan(
+	ctx context.Context, server string, servers int, selection keys.Selection, visit func([]string) error,
+) error {
 	for cursor := "0"; ; {
 		// Only a script can be routed to a chosen server. But a service that shows many shards as one
 		// runs a script on one of them, and a plain SCAN on all.

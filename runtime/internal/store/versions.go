@@ -96,7 +96,8 @@ func (r *Redis) ResultVersions(tags []string, before Versions, ttl time.Duration
 	for i, group := range groups {
 		checks[i] = checkEpochScript.Call(group.keys, group.args(before[group.keys[0]])...)
 	}
-	r.inOrder(func(calls ...*pipeline.Call) { r.Pipeline.Run(context.Background(), calls...) }, reads.appendCalls(nil), checks)
+	r.inOrder(func(calls ...*pipeline.Call) { r.Pipeline.Run(context.Background(), calls...) },
+		reads.appendCalls(nil), checks)
 
 	versions := reads.versions()
 	for i, group := range groups {

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// Group is a set of goroutines with one stop signal. Unlike a [sync.WaitGroup], it may be added to while it is being stopped.
+// Group is a set of goroutines with one stop signal. Unlike a [sync.WaitGroup], it may be added to while it is being
+// stopped.
 type Group struct {
 	ctx    context.Context
 	cancel context.CancelFunc
