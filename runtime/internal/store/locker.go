@@ -123,6 +123,7 @@ func (l *Locker) Release(locks []Lock, before, after []*pipeline.Call) []error {
 // removeIfUnanswered sees to a lock that may be an orphan. Left alone, it would block its key for a
 // whole TTL after Redis is back.
 func (l *Locker) removeIfUnanswered(key, token string, err error) {
+	const retryInterval = 50 * time.Millisecond
 	if pipeline.IsReply(err, "") {
 		return
 	}
@@ -131,7 +132,10 @@ func (l *Locker) removeIfUnanswered(key, token string, err error) {
 	l.orphans = append(l.orphans, orphan{key, token, clock.Now()})
 	if len(l.orphans) == 1 {
 		l.store.workers.Go(func() {
-			for l.removeOrphans() && l.store.workers.Sleep(50*time.Millisecond) {
+			for l.removeOrphans() {
+				if !l.store.workers.Sleep(retryInterval) {
+					return
+				}
 			}
 		})
 	}
