@@ -3,6 +3,7 @@ package cached
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
@@ -46,16 +47,20 @@ func Slice[C, K, R any](ctx context.Context, binding *Binding, b Batch[C, K, R],
 		}
 		return loaded, err
 	}
-	whole, err := run.run(ctx, binding, func(_ K, row R, isNil, repeats bool) {
-		if rows == nil && !isNil {
+	// The getter may have stored one row under "ann" and under "Ann", and the origin would list it once.
+	isText, respelt := reflect.TypeFor[K]().Kind() == reflect.String, false
+	whole, err := run.run(ctx, binding, func(id K, row R, isNil, repeats bool) {
+		if isNil || repeats {
+			return
+		}
+		if rows == nil {
 			rows = make([]R, 0, len(ids))
 		}
-		if !isNil && !repeats {
-			rows = append(rows, row)
-		}
+		rows = append(rows, row)
+		respelt = respelt || isText && any(by(row)) != any(id)
 	})
 	switch {
-	case errors.Is(err, errAskOrigin):
+	case errors.Is(err, errAskOrigin) || respelt:
 		return load(ctx, &run.Like, ids)
 	case whole != nil:
 		return whole.([]R), err

@@ -97,6 +97,10 @@ type Users interface {
 	Listing(ctx context.Context, email string) (*Listing, error)
 	//cache:batch emails by=Email
 	ByEmails(ctx context.Context, emails []string) ([]User, error)
+	//cache:get
+	One(ctx context.Context, email string) (User, error)
+	//cache:batch emails of=One by=Email
+	Several(ctx context.Context, emails []string) ([]User, error)
 
 	//cache:get notfound=ErrGone
 	Find(ctx context.Context, id int) (User, error)

@@ -493,6 +493,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "origins.Arguments.Stale", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x43b6b49230a348ec},
 		{Name: "origins.Arguments.Local", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
 	},
+	Batches: map[string]string{"origins.Arguments.Rows": "origins.Arguments.Plain"},
 })
 
 // argumentsOutline describes the wrapper to runtimetest.Audit.
@@ -806,6 +807,65 @@ func (call *usersByEmailsCall) Detach() {
 	codec.CloneString(&call.email)
 }
 
+// One caches its result for 1m.
+func (c *CachedUsers) One(ctx context.Context, email string) (User, error) {
+	call := usersOneCall{email: email}
+	err := usersOne.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var usersOne = cached.NewRead(&cached.Policy{
+	Name:        "origins.Users.One",
+	Package:     "github.com/cachegen/cachegen/testdata/golden/origins",
+	Fingerprint: 0x7e9df31ce93171b8,
+	TTL:         time.Minute,
+	NullTTL:     12 * time.Second,
+	Jitter:      0.1,
+})
+
+// usersOneCall holds the arguments and results of one call.
+type usersOneCall struct {
+	email string
+	ret   User
+}
+
+func (call *usersOneCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Users).One(ctx, call.email)
+	return err
+}
+
+func (call *usersOneCall) Key(_ context.Context, key *codec.Key) {
+	key.String(call.email)
+}
+
+func (call *usersOneCall) Encode(e *codec.Encoder) {
+	encodeUser(e, &call.ret)
+}
+
+func (call *usersOneCall) Decode(d *codec.Decoder) {
+	*call = usersOneCall{email: call.email}
+	decodeUser(d, &call.ret)
+}
+
+func (call *usersOneCall) Detach() {
+	codec.CloneString(&call.email)
+}
+
+// Several shares the entries of One. The origin is asked only for the ids that
+// are missing.
+func (c *CachedUsers) Several(ctx context.Context, emails []string) ([]User, error) {
+	batch := cached.Batch[usersOneCall, string, User]{
+		Name:  "origins.Users.Several",
+		Read:  usersOne,
+		Parts: func(call *usersOneCall) (*string, *User) { return &call.email, &call.ret },
+	}
+	by := func(ret User) string { return ret.Email }
+	load := func(ctx context.Context, _ *usersOneCall, emails []string) ([]User, error) {
+		return c.next.Several(ctx, emails)
+	}
+	return cached.Slice(ctx, &c.cache, batch, emails, by, load)
+}
+
 // Find caches its result for 1m, and a missing row for 12s.
 func (c *CachedUsers) Find(ctx context.Context, id int) (User, error) {
 	call := usersFindCall{id: id}
@@ -1026,6 +1086,30 @@ func (c *CachedUsers) EvictByEmails(ctx context.Context, emails []string) error 
 	})
 }
 
+// EvictOne evicts what One has cached for these arguments, after a write that
+// happened elsewhere.
+func (c *CachedUsers) EvictOne(ctx context.Context, email string) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Users.EvictOne",
+		Targets: func(targets *cached.Targets) {
+			usersOne.Evict(targets, &usersOneCall{email: email})
+		},
+	})
+}
+
+// EvictSeveral evicts what Several has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedUsers) EvictSeveral(ctx context.Context, emails []string) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "origins.Users.EvictSeveral",
+		Targets: func(targets *cached.Targets) {
+			for _, id := range emails {
+				usersOne.Evict(targets, &usersOneCall{email: id})
+			}
+		},
+	})
+}
+
 // EvictFind evicts what Find has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedUsers) EvictFind(ctx context.Context, id int) error {
@@ -1075,9 +1159,11 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "origins.Users.Matching", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0xd3a32e6207babfad},
 		{Name: "origins.Users.Listing", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x49c51691b7b346a2},
 		{Name: "origins.Users.ByEmails", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
+		{Name: "origins.Users.One", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x3a5e818be7b4e9e9},
 		{Name: "origins.Users.Find", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0x6a31dd185d817c33},
 		{Name: "origins.Users.Filtered", Package: "github.com/cachegen/cachegen/testdata/golden/origins", Sum: 0xfff867fb7fdfd174},
 	},
+	Batches: map[string]string{"origins.Users.Several": "origins.Users.One"},
 })
 
 // usersOutline describes the wrapper to runtimetest.Audit.
@@ -1093,6 +1179,8 @@ func (usersOutline) Outline(next any, binding cached.Binding) cached.Outline {
 			{Name: "Matching", Params: "email", Read: usersMatching, Func: (*CachedUsers).Matching},
 			{Name: "Listing", Params: "email", Read: usersListing, Func: (*CachedUsers).Listing},
 			{Name: "ByEmails", Params: "emails", IDs: "emails", Read: usersByEmails, Func: (*CachedUsers).ByEmails},
+			{Name: "One", Params: "email", Read: usersOne, Func: (*CachedUsers).One},
+			{Name: "Several", Params: "emails", IDs: "emails", Read: usersOne, Func: (*CachedUsers).Several},
 			{Name: "Find", Params: "id", Read: usersFind, Func: (*CachedUsers).Find},
 			{Name: "Filtered", Params: "id", Read: usersFiltered, Func: (*CachedUsers).Filtered},
 			{Name: "IDs"},

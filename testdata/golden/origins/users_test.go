@@ -56,6 +56,12 @@ func (o *users) ByEmails(_ context.Context, emails []string) ([]User, error) {
 	return o.match(emails...), nil
 }
 
+func (o *users) One(_ context.Context, email string) (User, error) { return o.match(email)[0], nil }
+
+func (o *users) Several(ctx context.Context, emails []string) ([]User, error) {
+	return o.ByEmails(ctx, emails)
+}
+
 func (o *users) Find(_ context.Context, id int) (User, error) {
 	o.Note("Find", id)
 	return User{}, ErrGone
@@ -127,4 +133,12 @@ func TestABatchDoesNotTakeAnotherSpellingForAMissingRow(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestABatchGivesARowOnceThoughItsGetterHasItUnderTwoSpellings(t *testing.T) {
+	store, emails := NewCachedUsers(&users{rows: []User{ada}}, rig.Cache(t)), []string{"ada@x", "Ada@x"}
+	for _, email := range emails {
+		rig.Equal(t, rig.Must(store.One(t.Context(), email)), ada)
+	}
+	rig.Equal(t, rig.Must(store.Several(t.Context(), emails)), []User{ada})
 }
