@@ -39,12 +39,13 @@ func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item)
 	misses = items[:0]
 	for _, item := range items {
 		refreshable := r.refreshable(item)
-		if item.state != fresh && !refreshable || !r.serve(item, &tally) {
+		switch {
+		case item.state != fresh && !refreshable || !r.serve(item, &tally):
 			r.countMiss(ctx, item)
 			misses = append(misses, item)
-		} else if refreshable {
+		case refreshable:
 			toRefresh = append(toRefresh, item)
-		} else if r.audited {
+		case r.audited:
 			toAudit = append(toAudit, item)
 		}
 	}
