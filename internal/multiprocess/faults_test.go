@@ -47,13 +47,14 @@ type fault func(*workload, topology) (bound time.Duration)
 
 func killWriters(w *workload, _ topology) time.Duration {
 	for range fleetSize {
+		// The replacement comes first, since a process that starts evicts for the dead too.
+		w.fleet = append(w.fleet, w.spawn())
+		w.runAWhile()
 		victim := w.fleet[0]
 		w.inWrite(victim, func() {
 			w.moveOn()
 			w.end(victim, (*process).kill)
 		})
-		w.fleet = append(w.fleet, w.spawn())
-		w.runAWhile()
 	}
 	return deadWriterBound
 }

@@ -92,7 +92,7 @@ var fleetMutants = []mutant{
 		acrossProcesses("TestDeadWritersEvictionsAreMadeByTheNext")),
 	{"no takeover", fleet + "journal.go", "for _, text := range pulse.Taken {",
 		"for _, text := range pulse.Taken {\nif MUTANT {\nbreak\n}",
-		[]test{acrossProcesses("ByAnother/Save$/update"), acrossProcesses("TestHistory/server/killed")}},
+		[]test{acrossProcesses("ByAnother/Save$/update")}},
 	unless("a dead writer's unknown targets stay", fleet+"journal.go", "unknown = append(unknown, r.Unknown...)",
 		acrossProcesses("ByAnother/SaveByName/insert")),
 	never("a takeover evicts only once", fleet+"journal.go", "pause > 0",
