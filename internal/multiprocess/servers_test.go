@@ -1,6 +1,7 @@
 package multiprocess
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,8 @@ func TestRestartFromASnapshot(t *testing.T) {
 		writer.exit() // so that nobody is left who could repeat the evictions
 		server.Kill()
 		server.Restart()
+		// go-redis tries to reconnect before it tells of the break, and a quick restart can come first.
+		eventually(t, "the break to be seen", func() bool { return strings.Contains(reader.log(), "subscription lost") })
 		reader.wantRecovery(ids)
 	})
 	t.Run("between short-lived processes", func(t *testing.T) {

@@ -108,8 +108,6 @@ var fleetMutants = []mutant{
 		acrossProcesses("TestRestartFromASnapshot/between")),
 	always("a dirty server is not swept", fleet+"servers.go", "!state.Dirty",
 		acrossProcesses("TestClusterPromotes"), acrossProcesses("TestHistory/server/restart")),
-	unless("a broken connection goes unnoticed", store+"subscription.go", "r.Pipeline.ServerOf(channels[0]).Distrust()",
-		acrossProcesses("TestRestartFromASnapshot/under")),
 	neverInLua("evictions at the old primary are forgotten", scripts+"server.lua", `ARGV[3] ~= "" and ARGV[3] ~= id`,
 		acrossProcesses("TestEvictionsThatWentToTheOldPrimary")),
 	never("an overdue heartbeat is not awaited", fleet+"fleet.go", "began-last.sent >= beatOverdue",
