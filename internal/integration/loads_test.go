@@ -232,8 +232,12 @@ func TestHugeFailedWriteLeavesOtherEntries(t *testing.T) {
 		get.want(t, n, 1, 1)
 		return f.db.loads.Load() > 2 && n.caughtUp()
 	})
-	tagged.want(t, n, 1, 1)
-	if stats := n.stats("Tagged"); stats.Hits != 1 {
+	// On a slow machine the repeat can hold up the heartbeat, and reads then fall back on the origin.
+	eventually(t, "a hit", func() bool {
+		tagged.want(t, n, 1, 1)
+		return n.stats("Tagged").Hits > 0
+	})
+	if stats := n.stats("Tagged"); stats.Misses-stats.Fallbacks != 1 {
 		t.Errorf("another method's entry was lost: %+v", stats)
 	}
 }

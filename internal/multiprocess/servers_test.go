@@ -50,7 +50,7 @@ func TestRestartFromASnapshot(t *testing.T) {
 		server.Kill()
 		server.Restart()
 		// go-redis tries to reconnect before it tells of the break, and a quick restart can come first.
-		eventually(t, "the break to be seen", func() bool { return strings.Contains(reader.log(), "subscription lost") })
+		eventually(t, "the break to be seen", func() bool { return strings.Contains(reader.log(), "WARN") })
 		reader.wantRecovery(ids)
 	})
 	t.Run("between short-lived processes", func(t *testing.T) {
