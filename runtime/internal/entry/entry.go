@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -183,12 +184,19 @@ func (e *Entry) parse(stored string) bool {
 	return flags&compressed == 0 || e.decompress()
 }
 
+// scratch has the buffers in which entries are decompressed and decrypted, so that only the result is allocated.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
 func (e *Entry) decompress() bool {
-	packed := []byte(e.Payload)
-	if size, err := s2.DecodedLen(packed); err != nil || size > MaxPayload {
+	packed := scratch.Get().(*[]byte)
+	defer scratch.Put(packed)
+	*packed = append((*packed)[:0], e.Payload...)
+	size, err := s2.DecodedLen(*packed)
+	if err != nil || size > MaxPayload {
 		return false
 	}
-	payload, err := s2.Decode(nil, packed)
+	*packed = slices.Grow(*packed, size)
+	payload, err := s2.Decode((*packed)[len(*packed):], *packed)
 	e.Payload = string(payload)
 	return err == nil
 }

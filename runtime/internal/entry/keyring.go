@@ -44,10 +44,12 @@ func (ring Keyring) Unmarshal(e *Entry, key string, fingerprint uint64, stored s
 	if !Encrypted(stored) {
 		return false
 	}
+	both := scratch.Get().(*[]byte)
+	defer scratch.Put(both)
 	for _, aead := range ring {
-		both := append(append(make([]byte, 0, len(key)+len(stored)), key...), stored[1:]...)
-		sealed := both[len(key):]
-		if plain, err := aead.Open(sealed[:0], nil, sealed, both[:len(key)]); err == nil {
+		*both = append(append((*both)[:0], key...), stored[1:]...)
+		sealed := (*both)[len(key):]
+		if plain, err := aead.Open(sealed[:0], nil, sealed, (*both)[:len(key)]); err == nil {
 			return e.unmarshal(key, fingerprint, string(plain))
 		}
 	}
