@@ -69,7 +69,7 @@ func verbOf(m *model.Method) string {
 	return "evict"
 }
 
-// reachOf returns the tables that a method names, and those that only its cascades reach.
+// reachOf returns the tables that a method names, and the nearest that only its cascades reach.
 func reachOf(t *model.Tables) (named, cascades []string) {
 	if t == nil {
 		return nil, nil
@@ -88,7 +88,9 @@ func reachOf(t *model.Tables) (named, cascades []string) {
 	for _, step := range t.Database.Schema.Steps(t.Statement) {
 		add(&cascades, step.Table)
 	}
-	return named, cascades
+	// The audit only words its hints by these. In a long chain, all of them would make the output quadratic.
+	const nearest = 16
+	return named, cascades[:min(len(cascades), nearest)]
 }
 
 // auditValues is the Values of a cached.Write.
