@@ -139,8 +139,14 @@ func (r *Run) Writes(ctx context.Context, n int) error {
 func (r *Run) buildFilter(ctx context.Context) error {
 	filtered := slices.DeleteFunc(slices.Clone(r.probes), func(p probe) bool { return p.Shape != Filtered })
 	p := filtered[r.IntN(len(filtered))]
-	_, err := call(withTenant(ctx, p.tenant), r.store(p.Scoped).Wrapper, "RebuildBloom"+p.Name)
-	return err
+	build := func() error {
+		_, err := call(withTenant(ctx, p.tenant), r.store(p.Scoped).Wrapper, "RebuildBloom"+p.Name)
+		return err
+	}
+	if build() == nil {
+		return nil
+	}
+	return build() // a repeated eviction may interrupt one
 }
 
 func (r *Run) write(ctx context.Context) (description string, err error) {
