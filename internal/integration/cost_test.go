@@ -108,7 +108,8 @@ func TestAllocationsOfAHit(t *testing.T) {
 	}{
 		{"a local hit", 3, func() { must(n.Local(ctx, 1)) }},
 		{"a hit", 26, func() { must(n.Get(ctx, 1)) }},
-		{"a batch of 100", 531, func() { must(n.Many(ctx, ids)) }},
+		// Under the race detector, sync.Pool drops a quarter of what it is given.
+		{"a batch of 100", 570, func() { must(n.Many(ctx, ids)) }},
 	} {
 		least := math.Inf(1)
 		for range 200 {
