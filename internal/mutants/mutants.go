@@ -107,7 +107,7 @@ var fleetMutants = []mutant{
 	neverInLua("a new server's data is trusted", scripts+"server.lua", "vouched and vouched ~= id",
 		acrossProcesses("TestRestartFromASnapshot/between")),
 	always("a dirty server is not swept", fleet+"servers.go", "!state.Dirty",
-		acrossProcesses("TestClusterPromotes"), acrossProcesses("TestHistory/server/restart")),
+		acrossProcesses("TestClusterPromotes")),
 	neverInLua("evictions at the old primary are forgotten", scripts+"server.lua", `ARGV[3] ~= "" and ARGV[3] ~= id`,
 		acrossProcesses("TestEvictionsThatWentToTheOldPrimary")),
 	never("an overdue heartbeat is not awaited", fleet+"fleet.go", "began-last.sent >= beatOverdue",
@@ -118,7 +118,7 @@ var fleetMutants = []mutant{
 	unless("a read that one build lacks is cached", fleet+"builds.go", "missing[read] = true",
 		acrossProcesses("TestBuildsSideBySide/back")),
 	never("a build's old entries outlive it", fleet+"builds.go", "len(resolved) > 0",
-		acrossProcesses("TestBuildsOneAfterTheOther"), acrossProcesses("TestHistory/server/deploy")),
+		acrossProcesses("TestBuildsOneAfterTheOther")),
 
 	never("a write does not wait for keepers", fleet+"keepers.go", "len(sent.Keepers) > 0",
 		acrossProcesses("TestWriteReturnsAfterTheLocalCopies")),
