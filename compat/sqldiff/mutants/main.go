@@ -6,7 +6,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/cachegen/cachegen/internal/overlay"
 )
 
 type mutant struct {
@@ -64,35 +65,16 @@ func (m mutant) check() error {
 		return err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // it is only a temporary directory
-	overlay, err := m.writeOverlay(dir)
+	broken, err := overlay.Replace(dir, filepath.Join("..", "generator", m.file), m.old, m.with)
 	if err != nil {
 		return err
 	}
 	// The test is meant to fail, so only its output counts.
-	output, _ := exec.Command("go", "test", "-vet=off", "-overlay", overlay, "-failfast", "./sqldiff").CombinedOutput()
+	output, _ := exec.Command("go", "test", "-vet=off", "-overlay", broken, "-failfast", "./sqldiff").CombinedOutput()
 	caught := staleRead.FindSubmatch(output)
 	if caught == nil {
 		return fmt.Errorf("SURVIVED\n%s", output)
 	}
 	fmt.Printf("caught: %s, by %s %s\n", m.name, caught[2], caught[1])
 	return nil
-}
-
-func (m mutant) writeOverlay(dir string) (string, error) {
-	path, err := filepath.Abs(filepath.Join("..", "generator", m.file))
-	if err != nil {
-		return "", err
-	}
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	if n := strings.Count(string(source), m.old); n != 1 {
-		return "", fmt.Errorf("%s has %q %d times, want once", m.file, m.old, n)
-	}
-	broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
-	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: broken}})
-	return overlay, errors.Join(err,
-		os.WriteFile(overlay, replacements, 0o600),
-		os.WriteFile(broken, []byte(strings.Replace(string(source), m.old, m.with, 1)), 0o600))
 }

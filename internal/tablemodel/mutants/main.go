@@ -6,13 +6,13 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
+
+	"github.com/cachegen/cachegen/internal/overlay"
 )
 
 type mutant struct{ name, file, old, with string }
@@ -79,35 +79,16 @@ func (m mutant) check() error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	overlay, err := m.writeOverlay(dir)
+	broken, err := overlay.Replace(dir, m.file, m.old, m.with)
 	if err != nil {
 		return err
 	}
 	test := exec.Command("go", "test", "-vet=off", "-count=1", "-failfast", "./internal/tablemodel", "-model.seeds=4")
 	// Through the environment it also reaches the program that the test generates.
-	test.Env = append(os.Environ(), "GOFLAGS="+os.Getenv("GOFLAGS")+" -overlay="+overlay)
+	test.Env = append(os.Environ(), "GOFLAGS="+os.Getenv("GOFLAGS")+" -overlay="+broken)
 	out, _ := test.CombinedOutput() // it should fail, and for one reason only
 	if !bytes.Contains(out, []byte("STALE")) {
 		return fmt.Errorf("SURVIVED\n%s", out)
 	}
 	return nil
-}
-
-func (m mutant) writeOverlay(dir string) (string, error) {
-	path, err := filepath.Abs(m.file)
-	if err != nil {
-		return "", err
-	}
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	if n := strings.Count(string(source), m.old); n != 1 {
-		return "", fmt.Errorf("%s has %q %d times, want once", m.file, m.old, n)
-	}
-	broken, overlay := filepath.Join(dir, "broken"), filepath.Join(dir, "overlay.json")
-	replace, err := json.Marshal(map[string]map[string]string{"Replace": {path: broken}})
-	return overlay, errors.Join(err,
-		os.WriteFile(overlay, replace, 0o600),
-		os.WriteFile(broken, []byte(strings.Replace(string(source), m.old, m.with, 1)), 0o600))
 }
