@@ -107,7 +107,7 @@ func TestAllocationsOfAHit(t *testing.T) {
 		call func()
 	}{
 		{"a local hit", 3, func() { must(n.Local(ctx, 1)) }},
-		{"a hit", 26, func() { must(n.Get(ctx, 1)) }},
+		{"a hit", 32, func() { must(n.Get(ctx, 1)) }},
 		// Under the race detector, sync.Pool drops a quarter of what it is given.
 		{"a batch of 100", 570, func() { must(n.Many(ctx, ids)) }},
 	} {

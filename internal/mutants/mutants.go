@@ -66,6 +66,19 @@ var readMutants = []mutant{
 		[]test{inProcess("TestLocksAndVersionsAreNever")}},
 	never("a closed idle connection is an outage", pipeline+"batch.go", "isDisconnection(err)",
 		inProcess("TestIdleTLS")),
+	always("a failed direct attempt is an outage", pipeline+"direct.go", "err == nil",
+		inProcess("TestSlowReplyToALoneCaller")),
+	unless("a lock is resent after a direct attempt", pipeline+"direct.go", "b.calls = repeatable(b.calls)",
+		inProcess("TestSlowReplyToALoneCaller/lock")),
+	never("a lock whose reply is lost is not tried again", store+"entries.go",
+		"errors.Is(attempt.Err, pipeline.ErrDisconnected)", inProcess("TestSlowReplyToALoneCaller/lock")),
+	always("any client sends directly", pipeline+"direct.go", "s.pipeline.keepsShortTimeouts()",
+		inProcess("TestClientThatMayBlock")),
+	always("a direct attempt ignores the deadline", pipeline+"direct.go", "time.Until(deadline) > p.directTimeout()",
+		inProcess("TestCallerWithLittleTime")),
+	{"a direct attempt has the client's timeouts", pipeline + "direct.go", "s.send(ctx, s.clone, b)",
+		"s.send(ctx, map[bool]*redis.Client{false: s.clone, true: s.pipeline.single}[MUTANT], b)",
+		[]test{inProcess("TestDirectAttemptOnASilent")}},
 }
 
 var writeMutants = []mutant{

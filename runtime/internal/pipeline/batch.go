@@ -67,21 +67,16 @@ func (b *batch) value(ctx context.Context, i int) (string, error) {
 
 // send runs a batch. An error means that the server cannot be used; a command's own error stays
 // with the command.
-func (s *Server) send(ctx context.Context, b *batch) error {
+func (s *Server) send(ctx context.Context, client redis.UniversalClient, b *batch) error {
 	calls := b.calls
-	err := s.roundTrip(ctx, b, calls)
+	err := s.roundTrip(ctx, client, b, calls)
 
 	// Servers close idle connections, and over TLS go-redis only finds out by using one. Each
 	// attempt takes another connection from the pool.
 	for attempts := 0; isDisconnection(err) && attempts <= maxSenders; attempts++ {
-		calls = slices.DeleteFunc(slices.Clone(calls), func(call *Call) bool {
-			if call.once {
-				call.cmd.SetErr(ErrDisconnected)
-			}
-			return call.once
-		})
+		calls = repeatable(calls)
 		s.Distrust()
-		err = s.roundTrip(ctx, b, append(calls, s.probe()))
+		err = s.roundTrip(ctx, client, b, append(calls, s.probe()))
 	}
 	if err != nil {
 		return err
@@ -95,11 +90,23 @@ func (s *Server) send(ctx context.Context, b *batch) error {
 			unknown = append(unknown, call.command(ctx))
 		}
 	}
-	return s.exec(ctx, unknown)
+	return s.exec(ctx, client, unknown)
+}
+
+// repeatable follows a lost reply. It fails the calls that must not be sent again, and returns the others.
+func repeatable(calls []*Call) (others []*Call) {
+	for _, call := range calls {
+		if call.once {
+			call.cmd.SetErr(ErrDisconnected)
+		} else {
+			others = append(others, call)
+		}
+	}
+	return others
 }
 
 // roundTrip sends the calls and then the batch's reads.
-func (s *Server) roundTrip(ctx context.Context, b *batch, calls []*Call) error {
+func (s *Server) roundTrip(ctx context.Context, client redis.UniversalClient, b *batch, calls []*Call) error {
 	cmds := make([]redis.Cmder, 0, len(calls)+2)
 	if s.pipeline.prefersReplicas {
 		cmds = append(cmds, s.probe().command(ctx)) // a write sends the whole round trip to the primary
@@ -108,7 +115,7 @@ func (s *Server) roundTrip(ctx context.Context, b *batch, calls []*Call) error {
 		cmds = append(cmds, call.command(ctx))
 	}
 	if b.mget == nil {
-		return s.exec(ctx, cmds)
+		return s.exec(ctx, client, cmds)
 	}
 
 	keys := b.mget[1:]
@@ -119,28 +126,23 @@ func (s *Server) roundTrip(ctx context.Context, b *batch, calls []*Call) error {
 			b.gets[i].SetFirstKeyPos(1)
 			cmds = append(cmds, b.gets[i])
 		}
-		return s.exec(ctx, cmds)
+		return s.exec(ctx, client, cmds)
 	}
 
 	b.values = redis.NewStringSliceCmd(ctx, b.mget...)
-	err := s.exec(ctx, append(cmds, b.values))
+	err := s.exec(ctx, client, append(cmds, b.values))
 	if err == nil && IsReply(b.values.Err(), "CROSSSLOT") {
-		return s.roundTrip(ctx, b, nil) // exec has set slotted
+		return s.roundTrip(ctx, client, b, nil) // exec has set slotted
 	}
 	return err
 }
 
 // exec returns the first error that says that the server, and not just one command, has failed.
-func (s *Server) exec(ctx context.Context, cmds []redis.Cmder) error {
+func (s *Server) exec(ctx context.Context, client redis.UniversalClient, cmds []redis.Cmder) error {
 	if len(cmds) == 0 {
 		return nil
 	}
 	p := s.pipeline
-	client := p.client
-	if p.single != nil && s.Down() {
-		// Otherwise each attempt on a silent server would hold a connection for the client's own timeouts.
-		client = p.single.WithTimeout(p.config.Timeout)
-	}
 	// Even one command goes in a pipeline, so that all use the pool that the breaker's probe tests.
 	pipe := client.Pipeline()
 	_ = pipe.BatchProcess(ctx, cmds...) // only queues

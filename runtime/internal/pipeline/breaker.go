@@ -72,7 +72,7 @@ func (s *Server) probeUntilUp() {
 	for !s.ended() {
 		probe := s.probe()
 		probe.server = s
-		s.queueCalls([]*Call{probe}, true)
+		s.queueCalls([]*Call{probe}, insistent)
 		if probe.batch.wait(p.workers.Context()) == nil && !IsReply(probe.Err(), "MOVED") {
 			p.config.Logger.Info("cachegen: Redis is available again", "server", s.name())
 			s.down.Store(false)

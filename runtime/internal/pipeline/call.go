@@ -20,7 +20,7 @@ type Call struct {
 
 	server *Server // until the call is queued
 	batch  *batch
-	cmd    *redis.Cmd
+	cmd    redis.Cmd
 	err    error
 }
 
@@ -107,14 +107,14 @@ type unrepeatable struct{ *redis.Cmd }
 func (unrepeatable) NoRetry() bool { return true }
 
 func (c *Call) command(ctx context.Context) redis.Cmder {
-	c.cmd = redis.NewCmd(ctx, c.args...)
+	c.cmd = *redis.NewCmd(ctx, c.args...)
 	if c.args[0] == "eval" || c.args[0] == "evalsha" {
 		c.cmd.SetFirstKeyPos(3)
 	}
 	if c.once {
-		return unrepeatable{c.cmd}
+		return unrepeatable{&c.cmd}
 	}
-	return c.cmd
+	return &c.cmd
 }
 
 // Reply returns the reply as go-redis gives it, or the failure to get one.
@@ -122,7 +122,7 @@ func (c *Call) Reply() *redis.Cmd {
 	if c.err != nil {
 		return redis.NewCmdResult(nil, c.err)
 	}
-	return c.cmd
+	return &c.cmd
 }
 
 // Err is the failure to get a reply, or the error that Redis replied with. A nil reply is no error.

@@ -1,5 +1,5 @@
-// Package pipeline is the only way that commands reach Redis. It sends at once when idle, and
-// otherwise puts concurrent callers' commands in one round trip. Timeouts, the circuit breaker and
+// Package pipeline is the only way that commands reach Redis. A lone caller sends its own at once, and
+// those of concurrent callers share a round trip. Timeouts, the circuit breaker and
 // NOSCRIPT are handled here, once. It knows nothing of locks or entries.
 package pipeline
 
@@ -138,7 +138,7 @@ func (p *Pipeline) Get(ctx context.Context, reads []Read, began time.Duration) {
 		}
 		for i := range chunk {
 			if server := tickets[i].server; server != nil {
-				server.queueReads(chunk[i:], tickets[i:], began)
+				server.queueReads(chunk[i:], tickets[i:], began, p.hasTimeForDirect(ctx))
 			}
 		}
 		for i, t := range tickets {
@@ -151,15 +151,28 @@ func (p *Pipeline) Get(ctx context.Context, reads []Read, began time.Duration) {
 
 // Run sends the calls, and waits for their replies, for the timeout or for ctx. Calls for one
 // server keep their order.
-func (p *Pipeline) Run(ctx context.Context, calls ...*Call) { p.run(ctx, calls, false) }
+func (p *Pipeline) Run(ctx context.Context, calls ...*Call) { p.run(ctx, calls, queued) }
 
-// Insist is Run for evictions: it tries even when the breaker is open.
-func (p *Pipeline) Insist(calls ...*Call) { p.run(context.Background(), calls, true) }
+// Try is Run for calls that may be sent directly, and so can lose a reply from a healthy server too.
+// They are then sent again, or fail with [ErrDisconnected] if they must not be.
+func (p *Pipeline) Try(ctx context.Context, calls ...*Call) { p.run(ctx, calls, tentative) }
+
+// Insist is Try for evictions: it tries even when the breaker is open.
+func (p *Pipeline) Insist(calls ...*Call) { p.run(context.Background(), calls, insistent) }
 
 // Send queues a call whose reply nobody needs.
-func (p *Pipeline) Send(call *Call) { p.queue([]*Call{call}, false) }
+func (p *Pipeline) Send(call *Call) { p.queue([]*Call{call}, queued) }
 
-func (p *Pipeline) run(ctx context.Context, calls []*Call, insist bool) {
+// manner tells Run, Try and Insist apart.
+type manner int
+
+const (
+	queued manner = iota
+	tentative
+	insistent
+)
+
+func (p *Pipeline) run(ctx context.Context, calls []*Call, how manner) {
 	for len(calls) > 0 {
 		chunk := firstChunk(calls)
 		calls = calls[len(chunk):]
@@ -169,24 +182,24 @@ func (p *Pipeline) run(ctx context.Context, calls []*Call, insist bool) {
 			}
 			continue
 		}
-		p.queue(chunk, insist)
+		p.queue(chunk, how)
 		for _, call := range chunk {
 			if call.batch != nil {
 				call.err = call.batch.wait(ctx)
 			}
 		}
-		insist = false // or a dead server would cost a timeout for each chunk
+		how = queued // or a dead server would cost a timeout for each chunk
 	}
 }
 
-func (p *Pipeline) queue(calls []*Call, insist bool) {
+func (p *Pipeline) queue(calls []*Call, how manner) {
 	topology := p.topology.Load()
 	for _, call := range calls {
 		call.server = topology.serverOf(call.key)
 	}
 	for i, call := range calls {
 		if call.server != nil {
-			call.server.queueCalls(calls[i:], insist)
+			call.server.queueCalls(calls[i:], how)
 		}
 	}
 }

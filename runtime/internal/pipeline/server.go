@@ -38,6 +38,7 @@ type Server struct {
 	lastCallers int // in the last batch
 	watching    bool
 	ticks       int64 // of the watchdog
+	direct
 }
 
 // sender is a goroutine that sends one batch at a time. Callers wait on a channel instead, which
@@ -61,12 +62,12 @@ func (s *Server) Key() string { return *s.key.Load() }
 func (s *Server) Addr() string { return s.addr }
 
 // queueReads queues those of the reads whose tickets are for this server.
-func (s *Server) queueReads(reads []Read, tickets []ticket, began time.Duration) {
+func (s *Server) queueReads(reads []Read, tickets []ticket, began time.Duration, mayBeDirect bool) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	var b *batch
+	var direct bool
 	if s.Trusted(began) && !s.Down() {
-		b = s.openBatch()
+		b, direct = s.openBatch(mayBeDirect)
 		if b.mget == nil {
 			expected := len(reads) + min(len(reads)*s.lastCallers, ChunkSize)
 			b.mget = append(make([]any, 0, 1+expected), "mget")
@@ -82,15 +83,19 @@ func (s *Server) queueReads(reads []Read, tickets []ticket, began time.Duration)
 			b.mget = append(b.mget, reads[i].Key)
 		}
 	}
+	s.mu.Unlock()
+	if direct {
+		s.sendDirectly(b)
+	}
 }
 
 // queueCalls queues those of the calls that are for this server.
-func (s *Server) queueCalls(calls []*Call, insist bool) {
+func (s *Server) queueCalls(calls []*Call, how manner) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	var b *batch
-	if insist || !s.Down() {
-		b = s.openBatch()
+	var direct bool
+	if how == insistent || !s.Down() {
+		b, direct = s.openBatch(how != queued)
 	}
 	for _, call := range calls {
 		switch {
@@ -103,22 +108,36 @@ func (s *Server) queueCalls(calls []*Call, insist bool) {
 			b.size += call.size
 		}
 	}
+	s.mu.Unlock()
+	if direct {
+		s.sendDirectly(b)
+	}
 }
 
-// openBatch returns a queued batch that has room, and sees to it that a sender will take it.
-func (s *Server) openBatch() *batch {
+// openBatch returns a batch that has room. A sender will take it, unless it is direct.
+func (s *Server) openBatch(mayBeDirect bool) (_ *batch, direct bool) {
 	if last := len(s.queued) - 1; last >= 0 && s.hasRoom(s.queued[last]) {
 		s.queued[last].callers++
-		return s.queued[last]
+		return s.queued[last], false
 	}
-	b := &batch{created: clock.Now(), deadline: s.ticks + ticksPerTimeout, callers: 1, done: make(chan struct{})}
+	b := &batch{created: clock.Now(), callers: 1, done: make(chan struct{})}
+	if mayBeDirect && s.maySendDirectly(b) {
+		s.sendingDirectly = true
+		return b, true
+	}
+	s.enqueue(b, ticksPerTimeout)
+	return b, false
+}
+
+// enqueue leaves a batch to the senders, and to the watchdog if it takes more than so many ticks.
+func (s *Server) enqueue(b *batch, ticks int64) {
+	b.deadline = s.ticks + ticks
 	s.queued = append(s.queued, b)
 	s.dispatch()
 	if !s.watching {
 		s.watching = true
 		go s.watch()
 	}
-	return b
 }
 
 // hasRoom reports whether another caller may join a queued batch. While few are under way, a batch
@@ -145,9 +164,11 @@ func (s *Server) dispatch() {
 	}
 }
 
+// uncached keeps reads from go-redis's client-side cache, which lags behind writes.
+var uncached = redis.WithoutCache(context.Background())
+
 func (s *Server) sendBatches() {
-	// go-redis's client-side cache lags behind writes.
-	ctx, cancel := context.WithCancel(redis.WithoutCache(context.Background()))
+	ctx, cancel := context.WithCancel(uncached)
 	defer cancel()
 	me := &sender{cancel: cancel, wake: make(chan struct{}, 1)}
 	for {
@@ -155,7 +176,12 @@ func (s *Server) sendBatches() {
 		if b == nil {
 			return
 		}
-		err := s.send(ctx, b)
+		p, client := s.pipeline, s.pipeline.client
+		if p.single != nil && s.Down() {
+			// Otherwise each attempt on a silent server would hold a connection for the client's own timeouts.
+			client = p.single.WithTimeout(p.config.Timeout)
+		}
+		err := s.send(ctx, client, b)
 		if !s.stillAwaited(b) {
 			return
 		}
@@ -201,6 +227,7 @@ func (s *Server) stillAwaited(b *batch) bool {
 	defer s.mu.Unlock()
 	if i := slices.Index(s.inFlight, b); i >= 0 {
 		s.inFlight = slices.Delete(s.inFlight, i, i+1)
+		s.lastTook = clock.Now() - b.created
 		return true
 	}
 	s.stuck--

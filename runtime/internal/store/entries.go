@@ -39,7 +39,13 @@ func (r *Redis) Lock(claims []Claim, wanted Wanted) ([]Attempt, Versions) {
 		}
 	}
 	reads := r.versionReads(wanted, (*pipeline.Script).Call)
-	attempts := r.Locker.Obtain(keys, reads.appendCalls(calls)...)
+	attempts := r.Locker.obtain(keys, plan{send: (*pipeline.Pipeline).Try, before: reads.appendCalls(calls)})
+	for i, attempt := range attempts {
+		if errors.Is(attempt.Err, pipeline.ErrDisconnected) {
+			// The key may hold this very lock, which is being removed. So it counts as taken, and is tried again.
+			attempts[i].Err = nil
+		}
+	}
 	return attempts, reads.versions()
 }
 
@@ -99,7 +105,7 @@ func (r *Redis) Fill(fills []Fill) {
 			locks = append(locks, f.Lock)
 		}
 	}
-	r.Locker.Release(locks, stores, wakes)
+	r.Locker.release(locks, plan{send: (*pipeline.Pipeline).Try, before: stores, after: wakes})
 
 	var left []Lock
 	for i := range fills {

@@ -26,7 +26,7 @@ type Record struct {
 // Journal adds records, or sets them a new time, and removes others.
 func (r *Redis) Journal(add []Record, remove []string) error {
 	calls := r.journalCalls(add, remove)
-	r.Pipeline.Run(context.Background(), calls...)
+	r.Pipeline.Try(context.Background(), calls...)
 	return firstError(calls)
 }
 

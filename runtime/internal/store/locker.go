@@ -66,9 +66,13 @@ func newLocker(r *Redis) *Locker { return &Locker{store: r, client: redislock.Ne
 
 // Obtain tries for each key, which must be empty. The calls in before run first.
 func (l *Locker) Obtain(keys []string, before ...*pipeline.Call) []Attempt {
+	return l.obtain(keys, plan{send: (*pipeline.Pipeline).Run, before: before})
+}
+
+func (l *Locker) obtain(keys []string, p plan) []Attempt {
 	attempts := make([]Attempt, len(keys))
 	taken := strconv.FormatInt(time.Now().UnixMilli(), 36)
-	l.together(len(keys), before, nil, func(ctx context.Context, i int) {
+	l.together(len(keys), p, func(ctx context.Context, i int) {
 		// A token is used once only, since obtaining with it again would revive a revoked lock.
 		token := newToken()
 		lock, err := l.client.Obtain(ctx, keys[i], l.store.LockTTL, &redislock.Options{Token: token, Metadata: taken})
@@ -99,7 +103,7 @@ var ErrNotHeld = redislock.ErrLockNotHeld
 // Refresh extends each lock. Its error is nil, ErrNotHeld, or the failure to find out.
 func (l *Locker) Refresh(locks ...Lock) []error {
 	errs := make([]error, len(locks))
-	l.together(len(locks), nil, nil, func(ctx context.Context, i int) {
+	l.together(len(locks), plan{send: (*pipeline.Pipeline).Run}, func(ctx context.Context, i int) {
 		errs[i] = locks[i].(*redislock.Lock).Refresh(ctx, l.store.LockTTL, nil)
 		if errors.Is(errs[i], redislock.ErrNotObtained) {
 			errs[i] = ErrNotHeld
@@ -110,8 +114,12 @@ func (l *Locker) Refresh(locks ...Lock) []error {
 
 // Release gives up each lock, with errors as for Refresh. The calls in after run last.
 func (l *Locker) Release(locks []Lock, before, after []*pipeline.Call) []error {
+	return l.release(locks, plan{send: (*pipeline.Pipeline).Run, before: before, after: after})
+}
+
+func (l *Locker) release(locks []Lock, p plan) []error {
 	errs := make([]error, len(locks))
-	l.together(len(locks), before, after, func(ctx context.Context, i int) {
+	l.together(len(locks), p, func(ctx context.Context, i int) {
 		errs[i] = locks[i].(*redislock.Lock).Release(ctx)
 		if errs[i] != nil && !errors.Is(errs[i], ErrNotHeld) {
 			l.removeIfUnanswered(locks[i].Key(), locks[i].Token(), errs[i])

@@ -26,14 +26,19 @@ func (scripter) Eval(ctx context.Context, source string, keys []string, args ...
 	return seatIn(ctx).run(pipeline.Eval("eval", source, keys, args...))
 }
 
+// plan is how the scripts of some operations are sent, and between which other calls.
+type plan struct {
+	send          func(*pipeline.Pipeline, context.Context, ...*pipeline.Call)
+	before, after []*pipeline.Call
+}
+
 // trip is a round trip that leaves once each of its operations has sent a script or has ended.
 type trip struct {
-	pipeline *pipeline.Pipeline
-	after    []*pipeline.Call
-	answered sync.WaitGroup
+	plan
+	pipeline        *pipeline.Pipeline
+	answered, ended sync.WaitGroup
 
 	mu      sync.Mutex
-	calls   []*pipeline.Call
 	missing int
 }
 
@@ -58,35 +63,39 @@ func (s *seat) Value(key any) any {
 	return nil
 }
 
-// together runs count operations of redislock so that their scripts share round trips, between the
-// calls in before and those in after. Each needs a goroutine, so only one trip's worth run at once.
-func (l *Locker) together(count int, before, after []*pipeline.Call, operation func(ctx context.Context, i int)) {
+// operation is the ith call of redislock in a trip.
+type operation func(ctx context.Context, i int)
+
+// together runs count operations so that their scripts share round trips. Each needs a goroutine, so
+// only one trip's worth run at once.
+func (l *Locker) together(count int, p plan, do operation) {
 	first := 0
 	for ; count-first > pipeline.ChunkSize; first += pipeline.ChunkSize {
-		l.inOneTrip(first, first+pipeline.ChunkSize, before, nil, operation)
-		before = nil
+		l.inOneTrip(first, first+pipeline.ChunkSize, plan{send: p.send, before: p.before}, do)
+		p.before = nil
 	}
-	l.inOneTrip(first, count, before, after, operation)
+	l.inOneTrip(first, count, p, do)
 }
 
-func (l *Locker) inOneTrip(first, end int, before, after []*pipeline.Call, operation func(context.Context, int)) {
-	t := &trip{pipeline: l.store.Pipeline, calls: slices.Clip(before), after: after, missing: end - first}
+func (l *Locker) inOneTrip(first, end int, p plan, do operation) {
+	p.before = slices.Clip(p.before)
 	if first == end {
-		t.pipeline.Run(context.Background(), slices.Concat(before, after)...)
+		p.send(l.store.Pipeline, context.Background(), append(p.before, p.after...)...)
 		return
 	}
+	t := &trip{plan: p, pipeline: l.store.Pipeline, missing: end - first}
 	t.answered.Add(1)
-	operate := func(i int) {
-		s := &seat{Context: context.Background(), trip: t}
-		defer s.take()
-		operation(s, i)
-	}
-	var others sync.WaitGroup
 	for i := first + 1; i < end; i++ {
-		others.Go(func() { operate(i) })
+		t.ended.Go(func() { t.operate(do, i) })
 	}
-	operate(first)
-	others.Wait()
+	t.operate(do, first)
+	t.ended.Wait()
+}
+
+func (t *trip) operate(do operation, i int) {
+	s := &seat{Context: context.Background(), trip: t}
+	defer s.take()
+	do(s, i)
 }
 
 // run sends a script. It goes at most once: a second obtain could revive a revoked lock, and a
@@ -106,12 +115,12 @@ func (s *seat) take(calls ...*pipeline.Call) bool {
 	s.taken = true
 	t := s.trip
 	t.mu.Lock()
-	t.calls = append(t.calls, calls...)
+	t.before = append(t.before, calls...)
 	t.missing--
 	last := t.missing == 0
 	t.mu.Unlock()
 	if last {
-		t.pipeline.Run(context.Background(), append(t.calls, t.after...)...)
+		t.send(t.pipeline, context.Background(), append(t.before, t.after...)...)
 		t.answered.Done()
 	}
 	t.answered.Wait()
