@@ -27,14 +27,14 @@ func (w *wrapper) batchMethod(m *model.Method) jen.Code {
 		kind, rows = "Slice", types.NewSlice(row)
 		body, args = append(body, jen.Id(by).Op(":=").Add(s.by(batch, row))), append(args, jen.Id(by))
 	}
-	call := w.cached(kind).Call(append(args, jen.Id(load))...)
+	call := w.batches(kind).Call(append(args, jen.Id(load))...)
 	convert := ""
 	if !types.Identical(row, batch.Elem) {
 		in, out := "Values", "Pointers"
 		if types.Identical(row, types.NewPointer(batch.Elem)) {
 			in, out = out, in
 		}
-		convert, call = kind+in, w.cached(kind+out).Call(call)
+		convert, call = kind+in, w.batches(kind+out).Call(call)
 	}
 	body = append(body, jen.Id(load).Op(":=").Add(s.batchLoad(m, r, rows, convert)))
 
@@ -46,7 +46,9 @@ func (w *wrapper) batchMethod(m *model.Method) jen.Code {
 	return s.declare(describeBatch(m), m.Name, true, body...)
 }
 
-// batchLiteral writes the cached.Batch.
+func (n *names) batches(name string) *jen.Statement { return n.optional("batches", name) }
+
+// batchLiteral writes the batches.Batch.
 func (m *method) batchLiteral(of *model.Method, r *read) jen.Code {
 	defer m.block()()
 	batch, call := of.Batch, m.local("call")
@@ -66,7 +68,7 @@ func (m *method) batchLiteral(of *model.Method, r *read) jen.Code {
 	}
 	fields.setIf(!of.ReturnsErr, "NoError", true)
 	fields.setIf(sharesCallersMemory(of), "Foreground", true)
-	return fields.literal(m.cached("Batch").Types(jen.Id(r.callType), id, row))
+	return fields.literal(m.batches("Batch").Types(jen.Id(r.callType), id, row))
 }
 
 // sharesCallersMemory reports whether a batch has an argument that its getter lacks, and that
@@ -98,7 +100,7 @@ func (m *method) batchLoad(of *model.Method, r *read, rows types.Type, convert s
 		loaded = append(loaded, jen.Nil())
 	}
 	if convert != "" {
-		loaded = []jen.Code{m.cached(convert).Call(loaded...)}
+		loaded = []jen.Code{m.batches(convert).Call(loaded...)}
 	}
 	m.uses[model.Context] = of.ContextAt >= 0
 	return jen.Func().Params(

@@ -50,6 +50,7 @@ func (w *wrapper) rebuildBloomMethod(m *model.Method) jen.Code {
 	bloom, r, s := m.Read.Bloom, w.reads[m], w.newMethod(model.Signature{ReturnsErr: true})
 	comment := doc(bloom.Rebuilder, "builds the Bloom filter of", m.Name, "from", bloom.List.Name,
 		"now, for rows that were added elsewhere.")
-	rebuild := jen.Id(r.variable).Dot("RebuildBloom").Call(jen.Id(s.ctx), s.bindingPointer(), r.callPointer(nil))
+	rebuild := w.optional("bloom", "Rebuild").
+		Call(jen.Id(s.ctx), jen.Id(r.variable), s.bindingPointer(), r.callPointer(nil))
 	return s.declare(comment, bloom.Rebuilder, true, jen.Return(rebuild))
 }

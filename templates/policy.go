@@ -20,9 +20,11 @@ func (r *read) policy() jen.Code {
 	if r.HasNulls() || r.Batched {
 		policy.set("NullTTL", s.duration(r.NullTTL))
 	}
-	policy.set("Stale", s.duration(r.Stale))
 	policy.set("StaleIfError", s.duration(r.StaleIfError))
 	policy.setIf(r.Jitter > 0, "Jitter", r.Jitter)
+	if r.Stale > 0 {
+		policy.set("Stale", s.optional("refresh", "StaleFor").Call(s.duration(r.Stale)))
+	}
 	if r.Local > 0 {
 		policy.set("Local", s.optional("local", "For").Call(s.duration(r.Local)))
 	}

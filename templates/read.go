@@ -23,7 +23,7 @@ type read struct {
 // callMethods are the names that a call's methods may have, and so its fields may not.
 var callMethods = []string{
 	"Key", "Encode", "Decode", "Load", "If", "Tags", "ResultTags", "IsNil", "Missing", "Rebuild",
-	"Until", "Unless", "Ignore", "Watch", "Handles", "Detach", "CopyResults", "List",
+	"Until", "Unless", "Ignore", "Watch", "Handles", "Detach", "List",
 }
 
 func (w *wrapper) newRead(m *model.Method) *read {

@@ -44,9 +44,6 @@ func (s *spec) methods() []jen.Code {
 	s.until()
 	s.unless()
 	s.encodeAndDecode()
-	if r.Local > 0 {
-		s.copyResults()
-	}
 	s.ignore()
 	s.watch()
 	s.handles()
@@ -138,18 +135,4 @@ func (s *spec) encodeAndDecode() {
 	}
 	s.add("Encode", pointerTo(e, s.codec("Encoder")), nil, encode...)
 	s.add("Decode", pointerTo(d, s.codec("Decoder")), nil, decode...)
-}
-
-func (s *spec) copyResults() {
-	defer s.block()()
-	r, from, kept := s.read, s.local("from"), s.local("kept")
-	body := []jen.Code{jen.Id(kept).Op(":=").Id(from).Assert(jen.Op("*").Id(r.callType))}
-	for i, source := range selected(kept, r.resultFields) {
-		if copier := s.codecs.Copier(r.Results[i]); copier != nil {
-			body = append(body, jen.Add(copier).Call(addressOf(s.results[i]), addressOf(source)))
-		} else {
-			body = append(body, jen.Id(s.results[i]).Op("=").Id(source))
-		}
-	}
-	s.add("CopyResults", []jen.Code{jen.Id(from).Add(s.cached("Call"))}, nil, body...)
 }

@@ -122,7 +122,7 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 	}
 	unknown := w.evictAll(unknownTags)
 	for _, change := range t.Filters {
-		drop := jen.Id(targets).Dot("DropFilter").Call(w.filterRef(change))
+		drop := w.optional("bloom", "Drop").Call(jen.Id(targets), w.filterRef(change))
 		switch member := change.Member; {
 		case member == nil:
 			always = append(always, drop)
@@ -229,7 +229,7 @@ func (w tableWrite) filterRef(change model.FilterChange) jen.Code {
 	ref.setIf(change.Getter.Package != "", "Package", change.Getter.Package)
 	ref.setIf(change.Getter.Secret, "Secret", true)
 	ref.setIf(!change.Scoped && w.model.Scope != nil, "Unscoped", true)
-	return w.cached("Ref").Values(ref...)
+	return w.optional("bloom", "Getter").Values(ref...)
 }
 
 // addMember adds the keys of new rows to a Bloom filter, or drops the filter.

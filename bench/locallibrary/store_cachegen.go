@@ -89,11 +89,6 @@ func (call *storeCountBooksCall) Decode(d *codec.Decoder) {
 	decodeInt64(d, &call.ret)
 }
 
-func (call *storeCountBooksCall) CopyResults(from cached.Call) {
-	kept := from.(*storeCountBooksCall)
-	call.ret = kept.ret
-}
-
 // CreateAuthor calls the origin, then evicts what its changes to authors reach.
 func (c *CachedStore) CreateAuthor(ctx context.Context, arg library.CreateAuthorParams) (library.Author, error) {
 	var ret library.Author
@@ -208,11 +203,6 @@ func (call *storeGetAuthorCall) Decode(d *codec.Decoder) {
 	decodeAuthor(d, &call.ret)
 }
 
-func (call *storeGetAuthorCall) CopyResults(from cached.Call) {
-	kept := from.(*storeGetAuthorCall)
-	call.ret = kept.ret
-}
-
 // GetAuthorByEmail caches its result for 5m, and a missing row for 1m. It reads
 // authors. This process keeps a copy for 1m.
 func (c *CachedStore) GetAuthorByEmail(ctx context.Context, email string) (library.Author, error) {
@@ -265,11 +255,6 @@ func (call *storeGetAuthorByEmailCall) Encode(e *codec.Encoder) {
 func (call *storeGetAuthorByEmailCall) Decode(d *codec.Decoder) {
 	*call = storeGetAuthorByEmailCall{email: call.email}
 	decodeAuthor(d, &call.ret)
-}
-
-func (call *storeGetAuthorByEmailCall) CopyResults(from cached.Call) {
-	kept := from.(*storeGetAuthorByEmailCall)
-	call.ret = kept.ret
 }
 
 func (call *storeGetAuthorByEmailCall) Detach() {
@@ -325,11 +310,6 @@ func (call *storeGetAuthorsCall) Encode(e *codec.Encoder) {
 func (call *storeGetAuthorsCall) Decode(d *codec.Decoder) {
 	*call = storeGetAuthorsCall{ids: call.ids}
 	decodeAuthorSlice(d, &call.ret)
-}
-
-func (call *storeGetAuthorsCall) CopyResults(from cached.Call) {
-	kept := from.(*storeGetAuthorsCall)
-	copyAuthorSlice(&call.ret, &kept.ret)
 }
 
 func (call *storeGetAuthorsCall) Watch(key *codec.Key) {
@@ -397,11 +377,6 @@ func (call *storeGetBookCall) Decode(d *codec.Decoder) {
 	decodeGetBookRow(d, &call.ret)
 }
 
-func (call *storeGetBookCall) CopyResults(from cached.Call) {
-	kept := from.(*storeGetBookCall)
-	copyGetBookRow(&call.ret, &kept.ret)
-}
-
 // ListBooks caches its result for 5m. It reads books. This process keeps a copy
 // for 1m.
 func (c *CachedStore) ListBooks(ctx context.Context, authorID int64) ([]library.Book, error) {
@@ -449,11 +424,6 @@ func (call *storeListBooksCall) Encode(e *codec.Encoder) {
 func (call *storeListBooksCall) Decode(d *codec.Decoder) {
 	*call = storeListBooksCall{authorID: call.authorID}
 	decodeBookSlice(d, &call.ret)
-}
-
-func (call *storeListBooksCall) CopyResults(from cached.Call) {
-	kept := from.(*storeListBooksCall)
-	copyBookSlice(&call.ret, &kept.ret)
 }
 
 // RenameAuthor calls the origin, then evicts what its changes to authors reach.
@@ -642,11 +612,6 @@ func decodeAuthorSlice(d *codec.Decoder, v *[]library.Author) {
 	}
 }
 
-func copyAuthorSlice(dst, src *[]library.Author) {
-	*dst = *src
-	codec.CloneSlice(dst)
-}
-
 func copyInt64Slice(dst, src *[]int64) {
 	*dst = *src
 	codec.CloneSlice(dst)
@@ -669,11 +634,6 @@ func decodeGetBookRow(d *codec.Decoder, v *library.GetBookRow) {
 	v.Author = d.String()
 }
 
-func copyGetBookRow(dst, src *library.GetBookRow) {
-	*dst = *src
-	detachGetBookRow(dst)
-}
-
 func encodeBookSlice(e *codec.Encoder, v *[]library.Book) {
 	for i := range codec.WriteSlice(e, *v) {
 		encodeBook(e, &(*v)[i])
@@ -683,13 +643,6 @@ func encodeBookSlice(e *codec.Encoder, v *[]library.Book) {
 func decodeBookSlice(d *codec.Decoder, v *[]library.Book) {
 	for i := range codec.ReadSlice(d, v, 29) {
 		decodeBook(d, &(*v)[i])
-	}
-}
-
-func copyBookSlice(dst, src *[]library.Book) {
-	*dst = *src
-	for i := range codec.CloneSlice(dst) {
-		detachBook(&(*dst)[i])
 	}
 }
 
@@ -739,16 +692,6 @@ func decodeBook(d *codec.Decoder, v *library.Book) {
 	v.Details = d.Blob()
 }
 
-func detachGetBookRow(v *library.GetBookRow) {
-	detachBook(&v.Book)
-}
-
-func detachBook(v *library.Book) {
-	detachNumeric(&v.Price)
-	codec.CloneSlice(&v.Genres)
-	codec.CloneSlice(&v.Details)
-}
-
 func encodeUUID(e *codec.Encoder, v *pgtype.UUID) {
 	e.Raw(v.Bytes[:])
 	e.Bool(v.Valid)
@@ -789,12 +732,6 @@ func decodeDate(d *codec.Decoder, v *pgtype.Date) {
 	v.Time = d.Time()
 	codec.ReadInt(d, &v.InfinityModifier)
 	v.Valid = d.Bool()
-}
-
-func detachNumeric(v *pgtype.Numeric) {
-	if codec.ClonePointer(&v.Int) {
-		codec.CloneBigInt(v.Int)
-	}
 }
 
 // If this does not compile, library.Author has changed: run cachegen again.

@@ -147,3 +147,8 @@ func (o *Origin) GetTaggedLocal(ctx context.Context, id int64) (*User, error) {
 func (o *Origin) UpdateTaggedLocal(ctx context.Context, id int64) (int64, error) {
 	return o.Update(ctx, id)
 }
+
+// ListLocal is List.
+func (o *Origin) ListLocal(ctx context.Context, org int64) ([]User, error) {
+	return o.List(ctx, org)
+}

@@ -55,6 +55,8 @@ type Store interface {
 
 	//cache:get
 	List(ctx context.Context, org int64) ([]User, error)
+	//cache:get local=1m
+	ListLocal(ctx context.Context, org int64) ([]User, error)
 	//cache:get
 	Document(ctx context.Context, id int64, size int) (*Document, error)
 	//cache:lock stock(id) wait=1m

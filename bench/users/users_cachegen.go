@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
@@ -83,7 +84,7 @@ func (call *storeGetCall) Decode(d *codec.Decoder) {
 // GetMany shares the entries of Get. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) GetMany(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[storeGetCall, int64, *User]{
+	batch := batches.Batch[storeGetCall, int64, *User]{
 		Name:  "users.Store.GetMany",
 		Read:  storeGet,
 		Parts: func(call *storeGetCall) (*int64, **User) { return &call.id, &call.ret },
@@ -92,7 +93,7 @@ func (c *CachedStore) GetMany(ctx context.Context, ids []int64) ([]*User, error)
 	load := func(ctx context.Context, _ *storeGetCall, ids []int64) ([]*User, error) {
 		return c.next.GetMany(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // Update calls the origin, then evicts Get(id).
@@ -156,11 +157,6 @@ func (call *storeGetLocalCall) Encode(e *codec.Encoder) {
 func (call *storeGetLocalCall) Decode(d *codec.Decoder) {
 	*call = storeGetLocalCall{id: call.id}
 	decodeUserPtr(d, &call.ret)
-}
-
-func (call *storeGetLocalCall) CopyResults(from cached.Call) {
-	kept := from.(*storeGetLocalCall)
-	copyUserPtr(&call.ret, &kept.ret)
 }
 
 // UpdateLocal calls the origin, then evicts GetLocal(id).
@@ -302,11 +298,6 @@ func (call *storeGetTaggedLocalCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
-func (call *storeGetTaggedLocalCall) CopyResults(from cached.Call) {
-	kept := from.(*storeGetTaggedLocalCall)
-	copyUserPtr(&call.ret, &kept.ret)
-}
-
 // UpdateTaggedLocal calls the origin, then evicts member(id).
 func (c *CachedStore) UpdateTaggedLocal(ctx context.Context, id int64) (int64, error) {
 	var ret int64
@@ -360,6 +351,46 @@ func (call *storeListCall) Encode(e *codec.Encoder) {
 
 func (call *storeListCall) Decode(d *codec.Decoder) {
 	*call = storeListCall{org: call.org}
+	decodeUserSlice(d, &call.ret)
+}
+
+// ListLocal caches its result for 10m. This process keeps a copy for 1m.
+func (c *CachedStore) ListLocal(ctx context.Context, org int64) ([]User, error) {
+	call := storeListLocalCall{org: org}
+	err := storeListLocal.Get(ctx, &c.cache, &call)
+	return call.ret, err
+}
+
+var storeListLocal = cached.NewRead(&cached.Policy{
+	Name:        "users.Store.ListLocal",
+	Package:     "github.com/cachegen/cachegen/bench/users",
+	Fingerprint: 0xc4b9465fd841a2e3,
+	TTL:         10 * time.Minute,
+	Jitter:      0.1,
+	Local:       local.For(time.Minute),
+})
+
+// storeListLocalCall holds the arguments and results of one call.
+type storeListLocalCall struct {
+	org int64
+	ret []User
+}
+
+func (call *storeListLocalCall) Load(ctx context.Context, next any) (err error) {
+	call.ret, err = next.(Store).ListLocal(ctx, call.org)
+	return err
+}
+
+func (call *storeListLocalCall) Key(_ context.Context, key *codec.Key) {
+	key.Int(call.org)
+}
+
+func (call *storeListLocalCall) Encode(e *codec.Encoder) {
+	encodeUserSlice(e, &call.ret)
+}
+
+func (call *storeListLocalCall) Decode(d *codec.Decoder) {
+	*call = storeListLocalCall{org: call.org}
 	decodeUserSlice(d, &call.ret)
 }
 
@@ -491,6 +522,17 @@ func (c *CachedStore) EvictList(ctx context.Context, org int64) error {
 	})
 }
 
+// EvictListLocal evicts what ListLocal has cached for these arguments, after a
+// write that happened elsewhere.
+func (c *CachedStore) EvictListLocal(ctx context.Context, org int64) error {
+	return c.cache.Evict(ctx, cached.Write{
+		Name: "users.Store.EvictListLocal",
+		Targets: func(targets *cached.Targets) {
+			storeListLocal.Evict(targets, &storeListLocalCall{org: org})
+		},
+	})
+}
+
 // EvictDocument evicts what Document has cached for these arguments, after a
 // write that happened elsewhere.
 func (c *CachedStore) EvictDocument(ctx context.Context, id int64, size int) error {
@@ -534,6 +576,7 @@ var _ = cached.Link(cached.Wrapper{
 		{Name: "users.Store.GetTagged", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0xaa81aa4898a26753},
 		{Name: "users.Store.GetTaggedLocal", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x4672cacb67047c0f},
 		{Name: "users.Store.List", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
+		{Name: "users.Store.ListLocal", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x2d0388608bff7d81},
 		{Name: "users.Store.Document", Package: "github.com/cachegen/cachegen/bench/users", Sum: 0x14ff407ae4b672ce},
 	},
 	Batches: map[string]string{"users.Store.GetMany": "users.Store.Get"},
@@ -557,16 +600,10 @@ func (storeOutline) Outline(next any, binding cached.Binding) cached.Outline {
 			{Name: "GetTaggedLocal", Params: "id", Read: storeGetTaggedLocal, Func: (*CachedStore).GetTaggedLocal},
 			{Name: "UpdateTaggedLocal", Params: "id", Verb: "evict"},
 			{Name: "List", Params: "org", Read: storeList, Func: (*CachedStore).List},
+			{Name: "ListLocal", Params: "org", Read: storeListLocal, Func: (*CachedStore).ListLocal},
 			{Name: "Document", Params: "id size", Read: storeDocument, Func: (*CachedStore).Document},
 			{Name: "Sell", Params: "id sale", Verb: "evict"},
 		},
-	}
-}
-
-func copyUserPtr(dst, src **User) {
-	*dst = *src
-	if codec.ClonePointer(dst) {
-		detachUser(*dst)
 	}
 }
 
@@ -592,11 +629,6 @@ func decodeDocumentPtr(d *codec.Decoder, v **Document) {
 	if codec.ReadPointer(d, v, 1) {
 		decodeDocument(d, *v)
 	}
-}
-
-func detachUser(v *User) {
-	codec.CloneSlice(&v.Roles)
-	codec.ClonePointer(&v.LastLogin)
 }
 
 func encodeDocument(e *codec.Encoder, v *Document) {

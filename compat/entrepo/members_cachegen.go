@@ -84,11 +84,6 @@ func (call *membersGetCall) Decode(d *codec.Decoder) {
 	decodeMemberPtr(d, &call.ret)
 }
 
-func (call *membersGetCall) CopyResults(from cached.Call) {
-	kept := from.(*membersGetCall)
-	copyMemberPtr(&call.ret, &kept.ret)
-}
-
 // EvictGet evicts what Get has cached for these arguments, after a write that
 // happened elsewhere.
 func (c *CachedMembers) EvictGet(ctx context.Context, id int) error {
@@ -131,13 +126,6 @@ func encodeMemberPtr(e *codec.Encoder, v **ent.Member) {
 func decodeMemberPtr(d *codec.Decoder, v **ent.Member) {
 	if d.Bool() {
 		codec.ReadWith(d, v, decodeMember)
-	}
-}
-
-func copyMemberPtr(dst, src **ent.Member) {
-	*dst = *src
-	if !codec.IsZero(*dst) {
-		codec.CloneWith(dst, encodeMember, decodeMember)
 	}
 }
 

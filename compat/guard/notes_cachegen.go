@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
 	"github.com/cachegen/cachegen/runtime/locks"
+	"github.com/cachegen/cachegen/runtime/refresh"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
@@ -92,7 +94,7 @@ func (call *notesGetCall) Decode(d *codec.Decoder) {
 // Many caches each row for 10m, and a missing row for 10m. Entries are tagged
 // note(ret.ID). The origin is asked only for the ids that are missing.
 func (c *CachedNotes) Many(ctx context.Context, ids []int64) ([]*Note, error) {
-	batch := cached.Batch[notesManyCall, int64, *Note]{
+	batch := batches.Batch[notesManyCall, int64, *Note]{
 		Name:  "guard.Notes.Many",
 		Read:  notesMany,
 		Parts: func(call *notesManyCall) (*int64, **Note) { return &call.id, &call.ret },
@@ -101,7 +103,7 @@ func (c *CachedNotes) Many(ctx context.Context, ids []int64) ([]*Note, error) {
 	load := func(ctx context.Context, _ *notesManyCall, ids []int64) ([]*Note, error) {
 		return c.next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 var notesMany = cached.NewRead(&cached.Policy{
@@ -193,11 +195,6 @@ func (call *notesKeptCall) Encode(e *codec.Encoder) {
 func (call *notesKeptCall) Decode(d *codec.Decoder) {
 	*call = notesKeptCall{id: call.id}
 	decodeNotePtr(d, &call.ret)
-}
-
-func (call *notesKeptCall) CopyResults(from cached.Call) {
-	kept := from.(*notesKeptCall)
-	copyNotePtr(&call.ret, &kept.ret)
 }
 
 // Visible caches its result for 10m, and a missing row for 10m. Entries are
@@ -561,8 +558,8 @@ var tenantNotesByTitle = cached.NewRead(&cached.Policy{
 	Fingerprint: 0x73838eafc7f08029,
 	TTL:         time.Second,
 	NullTTL:     200 * time.Millisecond,
-	Stale:       time.Hour,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(time.Hour),
 	Grouped:     true,
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
@@ -711,7 +708,7 @@ func (c *CachedTenantNotes) EvictScreened(ctx context.Context, id int64) error {
 // RebuildBloomScreened builds the Bloom filter of Screened from IDs now, for
 // rows that were added elsewhere.
 func (c *CachedTenantNotes) RebuildBloomScreened(ctx context.Context) error {
-	return tenantNotesScreened.RebuildBloom(ctx, &c.cache, &tenantNotesScreenedCall{})
+	return bloom.Rebuild(ctx, tenantNotesScreened, &c.cache, &tenantNotesScreenedCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the
@@ -859,11 +856,6 @@ func decodeNotePtr(d *codec.Decoder, v **Note) {
 	if codec.ReadPointer(d, v, 2) {
 		decodeNote(d, *v)
 	}
-}
-
-func copyNotePtr(dst, src **Note) {
-	*dst = *src
-	codec.ClonePointer(dst)
 }
 
 func encodeString(e *codec.Encoder, v *string) {

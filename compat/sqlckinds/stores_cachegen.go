@@ -11,6 +11,7 @@ import (
 	"github.com/cachegen/cachegen/compat/sqlckinds/pgxdb"
 	"github.com/cachegen/cachegen/compat/sqlckinds/stddb"
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/sqlcbatch"
@@ -376,7 +377,7 @@ func (call *pgxGetPlayerCall) Handles() []any {
 // GetPlayers caches each row for 1m, and a missing row for 12s. It reads
 // players. The origin is asked only for the ids that are missing.
 func (c *CachedPGX) GetPlayers(ctx context.Context, db pgxdb.DBTX, ids []int64) ([]*pgxdb.Player, error) {
-	batch := cached.Batch[pgxGetPlayersCall, int64, *pgxdb.Player]{
+	batch := batches.Batch[pgxGetPlayersCall, int64, *pgxdb.Player]{
 		Name:  "sqlckinds.PGX.GetPlayers",
 		Read:  pgxGetPlayers,
 		Like:  pgxGetPlayersCall{db: db},
@@ -386,7 +387,7 @@ func (c *CachedPGX) GetPlayers(ctx context.Context, db pgxdb.DBTX, ids []int64) 
 	load := func(ctx context.Context, like *pgxGetPlayersCall, ids []int64) ([]*pgxdb.Player, error) {
 		return c.next.GetPlayers(ctx, like.db, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 var pgxGetPlayers = cached.NewRead(&cached.Policy{
@@ -1124,7 +1125,7 @@ func (call *stdGetPlayerCall) Decode(d *codec.Decoder) {
 // GetPlayers caches each row for 1m, and a missing row for 12s. It reads
 // players. The origin is asked only for the ids that are missing.
 func (c *CachedStd) GetPlayers(ctx context.Context, ids []int64) ([]stddb.Player, error) {
-	batch := cached.Batch[stdGetPlayersCall, int64, stddb.Player]{
+	batch := batches.Batch[stdGetPlayersCall, int64, stddb.Player]{
 		Name:  "sqlckinds.Std.GetPlayers",
 		Read:  stdGetPlayers,
 		Parts: func(call *stdGetPlayersCall) (*int64, *stddb.Player) { return &call.id, &call.ret },
@@ -1133,7 +1134,7 @@ func (c *CachedStd) GetPlayers(ctx context.Context, ids []int64) ([]stddb.Player
 	load := func(ctx context.Context, _ *stdGetPlayersCall, ids []int64) ([]stddb.Player, error) {
 		return c.next.GetPlayers(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 var stdGetPlayers = cached.NewRead(&cached.Policy{

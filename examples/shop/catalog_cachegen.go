@@ -177,7 +177,7 @@ func (c *CachedCatalog) EvictProduct(ctx context.Context, id int64) error {
 // RebuildBloomProduct builds the Bloom filter of Product from IDs now, for rows
 // that were added elsewhere.
 func (c *CachedCatalog) RebuildBloomProduct(ctx context.Context) error {
-	return catalogProduct.RebuildBloom(ctx, &c.cache, &catalogProductCall{})
+	return bloom.Rebuild(ctx, catalogProduct, &c.cache, &catalogProductCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the

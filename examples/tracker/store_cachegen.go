@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
+	"github.com/cachegen/cachegen/runtime/refresh"
 	"github.com/cachegen/cachegen/runtime/tables"
 )
 
@@ -159,7 +161,7 @@ func (call *storeUserByEmailCall) Detach() {
 // Users shares the entries of User. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[storeUserCall, int64, *User]{
+	batch := batches.Batch[storeUserCall, int64, *User]{
 		Name:  "tracker.Store.Users",
 		Read:  storeUser,
 		Parts: func(call *storeUserCall) (*int64, **User) { return &call.id, &call.ret },
@@ -168,7 +170,7 @@ func (c *CachedStore) Users(ctx context.Context, ids []int64) ([]*User, error) {
 	load := func(ctx context.Context, _ *storeUserCall, ids []int64) ([]*User, error) {
 		return c.next.Users(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // CreateUser calls the origin, then evicts what its changes to users reach.
@@ -390,11 +392,6 @@ func (call *storeProjectCall) Encode(e *codec.Encoder) {
 func (call *storeProjectCall) Decode(d *codec.Decoder) {
 	*call = storeProjectCall{id: call.id}
 	decodeProjectPtr(d, &call.ret)
-}
-
-func (call *storeProjectCall) CopyResults(from cached.Call) {
-	kept := from.(*storeProjectCall)
-	copyProjectPtr(&call.ret, &kept.ret)
 }
 
 // Projects caches its result for 10m. It reads projects.
@@ -724,7 +721,7 @@ func (call *storeIssueCall) Decode(d *codec.Decoder) {
 // Issues shares the entries of Issue. The origin is asked only for the ids that
 // are missing.
 func (c *CachedStore) Issues(ctx context.Context, ids ...int64) (map[int64]*Issue, error) {
-	batch := cached.Batch[storeIssueCall, int64, *Issue]{
+	batch := batches.Batch[storeIssueCall, int64, *Issue]{
 		Name:  "tracker.Store.Issues",
 		Read:  storeIssue,
 		Parts: func(call *storeIssueCall) (*int64, **Issue) { return &call.id, &call.ret },
@@ -732,7 +729,7 @@ func (c *CachedStore) Issues(ctx context.Context, ids ...int64) (map[int64]*Issu
 	load := func(ctx context.Context, _ *storeIssueCall, ids []int64) (map[int64]*Issue, error) {
 		return c.next.Issues(ctx, ids...)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 // IssueView caches its result for 10m, and a missing row for 1m. It reads
@@ -886,8 +883,8 @@ var storeCountByStatus = cached.NewRead(&cached.Policy{
 	Fingerprint: 0xa4658d92a6a0a97b,
 	TTL:         10 * time.Minute,
 	NullTTL:     time.Minute,
-	Stale:       time.Minute,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(time.Minute),
 	TagNames:    []string{"tracker.issues.all-2", "tracker.issues.where.project_id"},
 	Scope:       tenantOf,
 	NotFound:    func() []error { return []error{sql.ErrNoRows} },
@@ -1708,11 +1705,6 @@ func decodeProjectPtr(d *codec.Decoder, v **Project) {
 	if codec.ReadPointer(d, v, 2) {
 		decodeProject(d, *v)
 	}
-}
-
-func copyProjectPtr(dst, src **Project) {
-	*dst = *src
-	codec.ClonePointer(dst)
 }
 
 func encodeProjectSlice(e *codec.Encoder, v *[]Project) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
@@ -80,7 +81,7 @@ func (call *documentsTitleCall) Decode(d *codec.Decoder) {
 // Titles shares the entries of Title. The origin is asked only for the ids that
 // are missing.
 func (c *CachedDocuments) Titles(ctx context.Context, ids []int64) (map[int64]string, error) {
-	batch := cached.Batch[documentsTitleCall, int64, string]{
+	batch := batches.Batch[documentsTitleCall, int64, string]{
 		Name:  "integration.Documents.Titles",
 		Read:  documentsTitle,
 		Parts: func(call *documentsTitleCall) (*int64, *string) { return &call.id, &call.ret },
@@ -88,7 +89,7 @@ func (c *CachedDocuments) Titles(ctx context.Context, ids []int64) (map[int64]st
 	load := func(ctx context.Context, _ *documentsTitleCall, ids []int64) (map[int64]string, error) {
 		return c.next.Titles(ctx, ids)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 // Fields caches its result for 1m. This process keeps a copy for 1m.
@@ -129,11 +130,6 @@ func (call *documentsFieldsCall) Encode(e *codec.Encoder) {
 func (call *documentsFieldsCall) Decode(d *codec.Decoder) {
 	*call = documentsFieldsCall{id: call.id}
 	decodeAnyByString(d, &call.ret)
-}
-
-func (call *documentsFieldsCall) CopyResults(from cached.Call) {
-	kept := from.(*documentsFieldsCall)
-	copyAnyByString(&call.ret, &kept.ret)
 }
 
 // EvictTitle evicts what Title has cached for these arguments, after a write
@@ -216,13 +212,5 @@ func decodeAnyByString(d *codec.Decoder, v *map[string]any) {
 	for key, elem := range codec.ReadMap(d, v, 2) {
 		*key = d.String()
 		*elem = d.Any()
-	}
-}
-
-func copyAnyByString(dst, src *map[string]any) {
-	*dst = *src
-	c := &codec.Copier{}
-	for elem := range codec.CloneEntries(dst) {
-		*elem = c.Any(*elem)
 	}
 }

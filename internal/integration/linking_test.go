@@ -13,6 +13,9 @@ func TestPlainWrapperLinksNoOptionalFeature(t *testing.T) {
 	}
 	plain, full := dependencies("../godoc/greetings"), dependencies(".")
 	for _, feature := range []string{
+		"github.com/cachegen/cachegen/runtime/batches",
+		"github.com/cachegen/cachegen/runtime/refresh",
+		"github.com/cachegen/cachegen/runtime/internal/tasks",
 		"github.com/cachegen/cachegen/runtime/bloom",
 		"github.com/cachegen/cachegen/runtime/locks",
 		"github.com/cachegen/cachegen/runtime/local",

@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
 	"github.com/cachegen/cachegen/runtime/locks"
+	"github.com/cachegen/cachegen/runtime/refresh"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
@@ -359,8 +361,8 @@ var rowsStale = cached.NewRead(&cached.Policy{
 	Fingerprint: 0xade76cf838aed9fd,
 	TTL:         100 * time.Millisecond,
 	NullTTL:     time.Minute,
-	Stale:       time.Minute,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(time.Minute),
 	NotFound:    func() []error { return []error{ErrMissing} },
 })
 
@@ -407,8 +409,8 @@ var rowsStaleByEmail = cached.NewRead(&cached.Policy{
 	Fingerprint: 0x688ef432254e7275,
 	TTL:         10 * time.Millisecond,
 	NullTTL:     2 * time.Millisecond,
-	Stale:       cached.Forever,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(cached.Forever),
 	ResultTags:  []cached.ResultTag{{Name: "row"}},
 	NotFound:    func() []error { return []error{ErrMissing} },
 })
@@ -550,11 +552,6 @@ func (call *rowsLocalCall) Decode(d *codec.Decoder) {
 	decodeRowPtr(d, &call.ret)
 }
 
-func (call *rowsLocalCall) CopyResults(from cached.Call) {
-	kept := from.(*rowsLocalCall)
-	copyRowPtr(&call.ret, &kept.ret)
-}
-
 // Brief caches its result for 1m, and a missing row for 12s. Entries are tagged
 // row(ret.ID). This process keeps a copy for 200ms.
 func (c *CachedRows) Brief(ctx context.Context, email string) (*Row, error) {
@@ -607,11 +604,6 @@ func (call *rowsBriefCall) Encode(e *codec.Encoder) {
 func (call *rowsBriefCall) Decode(d *codec.Decoder) {
 	*call = rowsBriefCall{email: call.email}
 	decodeRowPtr(d, &call.ret)
-}
-
-func (call *rowsBriefCall) CopyResults(from cached.Call) {
-	kept := from.(*rowsBriefCall)
-	copyRowPtr(&call.ret, &kept.ret)
 }
 
 func (call *rowsBriefCall) Detach() {
@@ -789,7 +781,7 @@ func (call *rowsByTokenCall) Detach() {
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedRows) Many(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[rowsGetCall, int64, *Row]{
+	batch := batches.Batch[rowsGetCall, int64, *Row]{
 		Name:  "integration.Rows.Many",
 		Read:  rowsGet,
 		Parts: func(call *rowsGetCall) (*int64, **Row) { return &call.id, &call.ret },
@@ -798,13 +790,13 @@ func (c *CachedRows) Many(ctx context.Context, ids []int64) ([]*Row, error) {
 	load := func(ctx context.Context, _ *rowsGetCall, ids []int64) ([]*Row, error) {
 		return c.next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ByID caches each row for 1m, and a missing row for 12s. Entries are tagged
 // row(ret.ID). The origin is asked only for the ids that are missing.
 func (c *CachedRows) ByID(ctx context.Context, label string, ids ...int64) (map[int64]Row, error) {
-	batch := cached.Batch[rowsByIDCall, int64, Row]{
+	batch := batches.Batch[rowsByIDCall, int64, Row]{
 		Name:  "integration.Rows.ByID",
 		Read:  rowsByID,
 		Like:  rowsByIDCall{label: label},
@@ -813,7 +805,7 @@ func (c *CachedRows) ByID(ctx context.Context, label string, ids ...int64) (map[
 	load := func(ctx context.Context, like *rowsByIDCall, ids []int64) (map[int64]Row, error) {
 		return c.next.ByID(ctx, like.label, ids...)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 var rowsByID = cached.NewRead(&cached.Policy{
@@ -862,7 +854,7 @@ func (call *rowsByIDCall) Detach() {
 // ManyStale shares the entries of Stale. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRows) ManyStale(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[rowsStaleCall, int64, *Row]{
+	batch := batches.Batch[rowsStaleCall, int64, *Row]{
 		Name:  "integration.Rows.ManyStale",
 		Read:  rowsStale,
 		Parts: func(call *rowsStaleCall) (*int64, **Row) { return &call.id, &call.ret },
@@ -871,13 +863,13 @@ func (c *CachedRows) ManyStale(ctx context.Context, ids []int64) ([]*Row, error)
 	load := func(ctx context.Context, _ *rowsStaleCall, ids []int64) ([]*Row, error) {
 		return c.next.ManyStale(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ManyLocal shares the entries of Local. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRows) ManyLocal(ctx context.Context, ids []int64) ([]*Row, error) {
-	batch := cached.Batch[rowsLocalCall, int64, *Row]{
+	batch := batches.Batch[rowsLocalCall, int64, *Row]{
 		Name:  "integration.Rows.ManyLocal",
 		Read:  rowsLocal,
 		Parts: func(call *rowsLocalCall) (*int64, **Row) { return &call.id, &call.ret },
@@ -886,7 +878,7 @@ func (c *CachedRows) ManyLocal(ctx context.Context, ids []int64) ([]*Row, error)
 	load := func(ctx context.Context, _ *rowsLocalCall, ids []int64) ([]*Row, error) {
 		return c.next.ManyLocal(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // IDs goes straight to the origin.
@@ -1308,13 +1300,13 @@ func (c *CachedRows) EvictTagPage(ctx context.Context, first int64) error {
 // RebuildBloomScreened builds the Bloom filter of Screened from IDs now, for
 // rows that were added elsewhere.
 func (c *CachedRows) RebuildBloomScreened(ctx context.Context) error {
-	return rowsScreened.RebuildBloom(ctx, &c.cache, &rowsScreenedCall{})
+	return bloom.Rebuild(ctx, rowsScreened, &c.cache, &rowsScreenedCall{})
 }
 
 // RebuildBloomScreenedMillion builds the Bloom filter of ScreenedMillion from
 // IDs now, for rows that were added elsewhere.
 func (c *CachedRows) RebuildBloomScreenedMillion(ctx context.Context) error {
-	return rowsScreenedMillion.RebuildBloom(ctx, &c.cache, &rowsScreenedMillionCall{})
+	return bloom.Rebuild(ctx, rowsScreenedMillion, &c.cache, &rowsScreenedMillionCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the
@@ -1553,14 +1545,6 @@ func decodeRowSlice(d *codec.Decoder, v *[]Row) {
 	}
 }
 
-func copyRowPtr(dst, src **Row) {
-	*dst = *src
-	c := &codec.Copier{}
-	if codec.ClonePointer(dst) {
-		detachRow(c, *dst)
-	}
-}
-
 func encodeRow(e *codec.Encoder, v *Row) {
 	if !e.Enter() {
 		return
@@ -1593,18 +1577,6 @@ func decodeRow(d *codec.Decoder, v *Row) {
 		decodeRow(d, v.Parent)
 	}
 	d.Leave()
-}
-
-func detachRow(c *codec.Copier, v *Row) {
-	if !c.Enter() {
-		return
-	}
-	codec.CloneSlice(&v.Labels)
-	codec.CloneSlice(&v.Blob)
-	if codec.ClonePointer(&v.Parent) {
-		detachRow(c, v.Parent)
-	}
-	c.Leave()
 }
 
 // If this does not compile, Row has changed: run cachegen again.

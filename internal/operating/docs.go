@@ -35,7 +35,7 @@ type Docs interface {
 	Shelved(ctx context.Context, id int64) (*Doc, error)
 	//cache:get
 	Grouped(ctx context.Context, id int64) (*Doc, error)
-	//cache:get ttl=1ms stale=10m
+	//cache:get ttl=1ms nullttl=1m stale=10m
 	Stale(ctx context.Context, id int64) (*Doc, error)
 	//cache:get ttl=1ms staleiferror=10m
 	Forgiving(ctx context.Context, id int64) (*Doc, error)

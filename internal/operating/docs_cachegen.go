@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
 	"github.com/cachegen/cachegen/runtime/locks"
+	"github.com/cachegen/cachegen/runtime/refresh"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
@@ -284,7 +286,7 @@ func (call *docsGroupedCall) Decode(d *codec.Decoder) {
 	decodeDocPtr(d, &call.ret)
 }
 
-// Stale caches its result for 1ms, and a missing row for 1ms. An expired entry
+// Stale caches its result for 1ms, and a missing row for 1m. An expired entry
 // is served for 10m, while one caller refreshes it.
 func (c *CachedDocs) Stale(ctx context.Context, id int64) (*Doc, error) {
 	call := docsStaleCall{id: id}
@@ -297,9 +299,9 @@ var docsStale = cached.NewRead(&cached.Policy{
 	Package:     "github.com/cachegen/cachegen/internal/operating",
 	Fingerprint: 0xad82940dde9d8759,
 	TTL:         time.Millisecond,
-	NullTTL:     time.Millisecond,
-	Stale:       10 * time.Minute,
+	NullTTL:     time.Minute,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(10 * time.Minute),
 	NotFound:    func() []error { return []error{ErrMissing} },
 })
 
@@ -423,11 +425,6 @@ func (call *docsLocalCall) Encode(e *codec.Encoder) {
 func (call *docsLocalCall) Decode(d *codec.Decoder) {
 	*call = docsLocalCall{id: call.id}
 	decodeDocPtr(d, &call.ret)
-}
-
-func (call *docsLocalCall) CopyResults(from cached.Call) {
-	kept := from.(*docsLocalCall)
-	copyDocPtr(&call.ret, &kept.ret)
 }
 
 // Screened caches its result for 10m, and a missing row for 1m. Keys that IDs
@@ -596,7 +593,7 @@ func (call *docsSearchCall) Detach() {
 // Many shares the entries of Get. The origin is asked only for the ids that are
 // missing.
 func (c *CachedDocs) Many(ctx context.Context, ids []int64) ([]*Doc, error) {
-	batch := cached.Batch[docsGetCall, int64, *Doc]{
+	batch := batches.Batch[docsGetCall, int64, *Doc]{
 		Name:  "operating.Docs.Many",
 		Read:  docsGet,
 		Parts: func(call *docsGetCall) (*int64, **Doc) { return &call.id, &call.ret },
@@ -605,13 +602,13 @@ func (c *CachedDocs) Many(ctx context.Context, ids []int64) ([]*Doc, error) {
 	load := func(ctx context.Context, _ *docsGetCall, ids []int64) ([]*Doc, error) {
 		return c.next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // Index caches each row for 10m, and a missing row for 1m. Entries are tagged
 // doc(each(ids)). The origin is asked only for the ids that are missing.
 func (c *CachedDocs) Index(ctx context.Context, ids []int64) (map[int64]Doc, error) {
-	batch := cached.Batch[docsIndexCall, int64, Doc]{
+	batch := batches.Batch[docsIndexCall, int64, Doc]{
 		Name:  "operating.Docs.Index",
 		Read:  docsIndex,
 		Parts: func(call *docsIndexCall) (*int64, *Doc) { return &call.id, &call.ret },
@@ -619,7 +616,7 @@ func (c *CachedDocs) Index(ctx context.Context, ids []int64) (map[int64]Doc, err
 	load := func(ctx context.Context, _ *docsIndexCall, ids []int64) (map[int64]Doc, error) {
 		return c.next.Index(ctx, ids)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 var docsIndex = cached.NewRead(&cached.Policy{
@@ -917,7 +914,7 @@ func (c *CachedDocs) EvictTagShelf(ctx context.Context, id int64) error {
 // RebuildBloomScreened builds the Bloom filter of Screened from IDs now, for
 // rows that were added elsewhere.
 func (c *CachedDocs) RebuildBloomScreened(ctx context.Context) error {
-	return docsScreened.RebuildBloom(ctx, &c.cache, &docsScreenedCall{})
+	return bloom.Rebuild(ctx, docsScreened, &c.cache, &docsScreenedCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the
@@ -982,11 +979,6 @@ func decodeDocPtr(d *codec.Decoder, v **Doc) {
 	if codec.ReadPointer(d, v, 2) {
 		decodeDoc(d, *v)
 	}
-}
-
-func copyDocPtr(dst, src **Doc) {
-	*dst = *src
-	codec.ClonePointer(dst)
 }
 
 func keyQueryPtr(k *codec.Key, v *Query) {

@@ -5,16 +5,17 @@ package bloom
 import (
 	"context"
 	"embed"
+	"errors"
 	"math"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/cached"
-	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/internal/pipeline"
 	"github.com/cachegen/cachegen/runtime/internal/store"
+	"github.com/cachegen/cachegen/runtime/internal/tasks"
 )
 
 //go:embed lua
@@ -42,12 +43,6 @@ type Filter struct {
 	FPP  float64
 	// Period is the age at which a filter is rebuilt. At twice that age it expires.
 	Period time.Duration
-}
-
-// Member adds a new row to the filter of a getter in any package. The getter's argument goes to the
-// returned key.
-func Member(targets *cached.Targets, getter cached.Ref) *codec.Key {
-	return targets.FilterMember(getter)
 }
 
 func hashesOf(member uint64) (first, step uint64) { return member >> 32, member & math.MaxUint32 }
@@ -89,23 +84,41 @@ func (f *Filter) Check(ctx context.Context, r *engine.Request, items []*engine.I
 			items[i].Refused = reply[1] != "" && r.Guard().Admits(ctx, reply[2]) == guard.Shared
 		}
 	}
-	if buildDue && r.Cache.Reserve([]string{at.current}) != nil {
+	if buildDue && engine.Extension(r.Cache, newBuilds).Reserve([]string{at.current}) != nil {
 		f.buildInBackground(ctx, r, items[0], at.current)
 	}
 }
 
 func (f *Filter) buildInBackground(ctx context.Context, r *engine.Request, item *engine.Item, key string) {
 	detached, ctx := r.Detach(ctx, []*engine.Item{item})
-	r.Cache.Start(ctx, engine.Task{
-		What: "building a Bloom filter", Method: r.Method().Name, Keys: []string{key}, Limit: buildLimit,
-		Run: func(ctx context.Context) engine.TaskResult {
+	engine.Extension(r.Cache, newBuilds).Start(ctx, tasks.Task{
+		Method: r.Method().Name, Keys: []string{key}, Limit: buildLimit,
+		Run: func(ctx context.Context) tasks.Result {
 			if f.build(ctx, detached, false) != nil {
-				return engine.TaskFailed
+				return tasks.Failed
 			}
-			return engine.TaskSkipped // whoever built it, the filter needs no look for a while
+			return tasks.Skipped // whoever built it, the filter needs no look for a while
 		},
 	})
 }
 
-// Rebuild implements engine.Filter.
-func (f *Filter) Rebuild(ctx context.Context, r *engine.Request) error { return f.build(ctx, r, true) }
+// builds are one cache's. They do not compete with refreshes, so that neither starves the other.
+type builds struct{ *tasks.Runner }
+
+func newBuilds(c *engine.Cache) builds { return builds{tasks.NewRunner(c, "building a Bloom filter")} }
+
+// Rebuild builds a method's filter now, on the caller's goroutine. The call has no arguments.
+func Rebuild(ctx context.Context, read *cached.Read, binding *cached.Binding, call cached.Call) error {
+	q, err := read.NewRequest(ctx, binding)
+	if q == nil {
+		return err
+	}
+	defer q.Recycle()
+	if binding.InTransaction(ctx) {
+		return errors.New("cachegen: a Bloom filter cannot be built inside a transaction, " +
+			"which does not see all committed rows")
+	}
+	q.Request.Begin(ctx, read.Name)
+	q.Answers = append(q.Answers, cached.Answer{Call: call})
+	return read.Bloom.(*Filter).build(ctx, &q.Request, true)
+}

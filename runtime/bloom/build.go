@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/guard"
@@ -30,6 +31,11 @@ const (
 	uploadSize = 1 << 20
 	uploadTTL  = time.Minute
 )
+
+// lister is the call of a method with a filter. It lists the calls that have a row.
+type lister interface {
+	List(ctx context.Context, next any, add func(cached.Call)) error
+}
 
 var (
 	errInterrupted = errors.New("cachegen: the Bloom filter's build was interrupted by an eviction or another build")
@@ -87,7 +93,12 @@ func list(ctx context.Context, r *engine.Request, add func(key []byte)) (lacked 
 	case <-ctx.Done():
 	}
 	watch := guard.NewWatch(ctx)
-	err = r.Source.ListKeys(engine.InLoad(watch), add)
+	inner, calls := engine.InLoad(watch), r.Source.(*cached.Calls)
+	err = cached.Blank(calls.Answers[0].Call).(lister).List(inner, calls.Next, func(call cached.Call) {
+		if key, ok := calls.KeyOf(inner, call); ok {
+			add(key)
+		}
+	})
 	finding := r.Guard().Judge(watch, r.Source.Vouch)
 	if finding.Leak != "" {
 		r.ReportLeak(ctx, finding.Leak)

@@ -2,16 +2,12 @@ package cached
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
-	"github.com/cachegen/cachegen/runtime/internal/entry"
-	"github.com/cachegen/cachegen/runtime/internal/guard"
-	"github.com/cachegen/cachegen/runtime/internal/keys"
 )
 
-// This file is where runtimetest.Audit attaches. Only that package calls an Outliner, [KeyOf] and
-// [EntryOf], so the linker leaves them out of a service.
+// This file is where runtimetest.Audit attaches. Only that package calls an Outliner, so the
+// linker leaves those out of a service.
 
 // Outliner is generated for each wrapper. It makes a wrapper from the parts, and describes it.
 type Outliner interface {
@@ -72,6 +68,11 @@ func AuditedBy(b Binding, audit Audit) Binding {
 // Audited reports whether the wrapper has an audit.
 func (b *Binding) Audited() bool { return b.audit != nil }
 
+// AuditRead is [Audit.Read], for a wrapper that is audited.
+func (b *Binding) AuditRead(ctx context.Context, l *Lookup) context.Context {
+	return b.audit.Read(ctx, l)
+}
+
 // Pass tells the audit of a method that goes straight to the origin, since it may be a write whose
 // directive was forgotten.
 func (b *Binding) Pass(ctx context.Context, name string, args ...any) (end func()) {
@@ -80,98 +81,10 @@ func (b *Binding) Pass(ctx context.Context, name string, args ...any) (end func(
 
 // Lookup is one call of a cached read, or the first id of a batch.
 type Lookup struct {
-	Read *Read
-	Call Call
-	// Name is that of the batch, or "".
-	Name string
-
-	binding *Binding
-	batch   batchLoader
-}
-
-// Entry is what the cache would store for a call.
-type Entry struct {
-	Key string
-	// Versions are the keys, besides its own, whose eviction drops the entry.
-	Versions []string
-	Kind     entry.Kind
-	Payload  string
-	// Results is a call that holds the decoded results, or nil for an id that a batch left out.
-	Results Call
-	// Err is the origin's error, which may be a not-found.
-	Err error
-	// Failed is set if it is not. The entry then has only its Key.
-	Failed bool
-	// Stored is unset if the method's options keep this answer out of the cache.
-	Stored bool
-	// Lacked has the context values that the origin asked for in vain.
-	Lacked string
-	// Filter is the key of the method's Bloom filter, or "".
-	Filter string
-}
-
-// PolicyOf returns a read's options.
-func PolicyOf(r *Read) (*Policy, keys.Method) { return r.policy, r.method.Key }
-
-// request returns a request with the call as its one item, or nil if the call would skip the cache.
-func (l *Lookup) request(ctx context.Context) *request {
-	b := l.binding
-	scope, err := resolve(ctx, l.Read.policy.Scope)
-	if err != nil || b.outside == nil || engine.Bypassed(ctx) || !allowed(ctx, l.Call) {
-		return nil
-	}
-	if h, ok := l.Call.(handled); ok && slices.ContainsFunc(h.Handles(), guard.HoldsTx) {
-		return nil
-	}
-	q := newRequest(l.Read, b, scope, l.batch != nil)
-	q.batch = l.batch
-	if key, ok := q.entryKey(ctx, l.Call); !ok || !q.add(ctx, string(key), l.Call) {
-		return nil
-	}
-	return q
-}
-
-// KeyOf returns the call's key, or "" if it would skip the cache.
-func KeyOf(ctx context.Context, l *Lookup) string {
-	if q := l.request(ctx); q != nil {
-		return q.Items[0].Key
-	}
-	return ""
-}
-
-// EntryOf loads the call from the origin, and stores nothing. It returns nil if the call would skip
-// the cache, or its answer could never be shared.
-func EntryOf(ctx context.Context, l *Lookup, g *guard.Guard) *Entry {
-	q := l.request(ctx)
-	if q == nil {
-		return nil
-	}
-	item, policy, watch := &q.Items[0], l.Read.policy, guard.NewWatch(ctx)
-	filledArguments, err := q.Load(engine.InLoad(watch), []*engine.Item{item})
-	finding := g.Judge(watch, q.Vouch)
-	if filledArguments || finding.Leak != "" {
-		return nil
-	}
-	if err != nil {
-		return &Entry{Key: item.Key, Err: err, Failed: true, Lacked: finding.Lacked}
-	}
-	encoded, ok := q.Encode(ctx, 0)
-	if !ok {
-		return nil
-	}
-	e := &Entry{
-		Key: item.Key, Versions: slices.Concat(item.Tags, encoded.ResultTags),
-		Kind: encoded.Kind, Payload: encoded.Payload, Err: q.answers[0].err, Lacked: finding.Lacked,
-		Stored: q.Cache.WorthStoring(&l.Read.method, &encoded),
-	}
-	if encoded.Kind != entry.Value || encoded.Empty {
-		e.Versions = append(e.Versions, l.Read.method.Epochs(q.space, q.scope, false)...)
-	}
-	if decoded, _ := q.Snapshot(0, e.Kind, e.Payload).(*answer); decoded != nil && !decoded.omitted {
-		e.Results = decoded.call
-	}
-	if policy.Bloom != nil {
-		e.Filter = q.space.Bloom(l.Read.method.Key, q.scope)
-	}
-	return e
+	Read    *Read
+	Binding *Binding
+	Call    Call
+	// Name and Loader are those of the batch, if it is one.
+	Name   string
+	Loader Loader
 }

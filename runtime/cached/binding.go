@@ -44,6 +44,11 @@ func (b *Binding) InTx(txCtx context.Context, next any) Binding {
 	return Binding{cache: b.cache, next: next, outside: b.outside, bound: txCtx, audit: b.audit}
 }
 
+// InTransaction reports whether a call on ctx runs in a transaction.
+func (b *Binding) InTransaction(ctx context.Context) bool {
+	return b.holdsTx || engine.TxOf(engine.Join(ctx, b.bound)) != nil
+}
+
 // JoinTx puts ctx, which an origin may have made from nothing, in the transaction of txCtx.
 func JoinTx(ctx, txCtx context.Context) context.Context {
 	if engine.TxOf(txCtx) == nil {

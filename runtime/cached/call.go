@@ -1,7 +1,7 @@
 // Package cached is what generated wrappers call. It is not for hand-written code, and changes along
 // with the generator.
 //
-// Only batches are generic. For each read, the generator writes a struct that holds one call's
+// Nothing here is generic. For each read, the generator writes a struct that holds one call's
 // arguments and results, with the few methods that need their types: a [Call].
 package cached
 
@@ -62,21 +62,21 @@ type (
 	handled interface{ Handles() []any }
 	// detachable replaces the arguments by clones that share no memory with the caller.
 	detachable interface{ Detach() }
-	// copier makes its results a copy of those of another call of its type. Reads with local= have it.
-	copier interface{ CopyResults(from Call) }
-	// lister lists the calls that have a row, for a Bloom filter.
-	lister interface {
-		List(ctx context.Context, next any, add func(Call)) error
-	}
 )
 
-// blank returns a new call of the same type, with no arguments.
-func blank(call Call) Call { return reflect.New(reflect.TypeOf(call).Elem()).Interface().(Call) }
+// IsNil reports whether the call's result is a nil pointer.
+func IsNil(call Call) bool {
+	n, ok := call.(nilable)
+	return ok && n.IsNil()
+}
+
+// Blank returns a new call of the same type, with no arguments.
+func Blank(call Call) Call { return reflect.New(reflect.TypeOf(call).Elem()).Interface().(Call) }
 
 // Clone returns a call with clones of the arguments, which may outlive the caller. An argument whose
 // codec fails stays shared.
 func Clone(call Call) Call {
-	clone := blank(call)
+	clone := Blank(call)
 	reflect.ValueOf(clone).Elem().Set(reflect.ValueOf(call).Elem())
 	if d, ok := clone.(detachable); ok {
 		codec.Try(d.Detach)

@@ -23,7 +23,7 @@ const maxSentinels = 63
 
 // classify returns the zero value for an error that is no not-found.
 func (r *Read) classify(err error) (nf notFound) {
-	if r.policy.IsNotFound != nil && r.policy.IsNotFound(err) {
+	if r.IsNotFound != nil && r.IsNotFound(err) {
 		nf.matches = 1
 	}
 	for n, sentinel := range r.sentinels() {
@@ -40,16 +40,19 @@ func (r *Read) classify(err error) (nf notFound) {
 	return nf
 }
 
+// SaysNotFound reports whether an error is one of the method's not-founds.
+func (r *Read) SaysNotFound(err error) bool { return r.classify(err).matches != 0 }
+
 // identical is ==, without its panic for errors of a type that cannot be compared.
 func identical(err, sentinel error) bool {
 	return reflect.ValueOf(err).Comparable() && err == sentinel //nolint:errorlint // identity is the question
 }
 
 func (r *Read) sentinels() []error {
-	if r.policy.NotFound == nil {
+	if r.NotFound == nil {
 		return nil
 	}
-	all := r.policy.NotFound()
+	all := r.NotFound()
 	return all[:min(len(all), maxSentinels)]
 }
 

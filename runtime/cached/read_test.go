@@ -135,7 +135,7 @@ func TestFilterSurvivesADeployThatChangesItsSize(t *testing.T) {
 	}
 	for i, builder := range builds {
 		other, id := builds[1-i], int64(10+i)
-		err := builder.read.RebuildBloom(t.Context(), &builder.binding, &getCall{})
+		err := bloom.Rebuild(t.Context(), builder.read, &builder.binding, &getCall{})
 		rows[id] = true
 		err = errors.Join(err, other.evict(t.Context(), id))
 		_, written := builder.get(t.Context(), id)

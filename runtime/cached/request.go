@@ -5,30 +5,38 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
 	"github.com/cachegen/cachegen/runtime/internal/guard"
-	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
-// request is an engine.Request and its source. Requests are pooled, so that a hit allocates little
-// more than its result.
-type request struct {
+// Request is an engine.Request and its source. Packages batches, bloom and runtimetest build on it too.
+// Requests are pooled, so that a hit allocates little more than its result.
+type Request struct {
 	engine.Request
-	source
+	Calls
+	// InTx is set if the call is known to run in a transaction, or on a wrapper that is bound to a Bypass.
+	InTx    bool
 	tagKeys []string
 }
 
-var requests = sync.Pool{New: func() any { return new(request) }}
+var requests = sync.Pool{New: func() any { return new(Request) }}
 
-func newRequest(r *Read, b *Binding, scope keys.Scope, batch bool) *request {
-	q := requests.Get().(*request)
-	q.read, q.next, q.space, q.scope = r, b.next, b.cache.Space, scope
-	q.Source, q.Cache, q.Scope, q.Batch, q.Foreground = &q.source, b.cache, scope, batch, false
-	q.inTx = b.bound != nil || b.holdsTx
-	return q
+// NewRequest returns nil if the wrapper has no cache. An error is that of scope=.
+func (r *Read) NewRequest(ctx context.Context, b *Binding) (*Request, error) {
+	if b.cache == nil {
+		return nil, nil
+	}
+	scope, err := resolve(ctx, r.Scope)
+	if err != nil {
+		return nil, err
+	}
+	q := requests.Get().(*Request)
+	q.Reset(b.cache, &r.Method, scope, &q.Calls)
+	q.read, q.Next, q.space, q.scope = r, b.next, b.cache.Space, scope
+	q.InTx = b.bound != nil || b.holdsTx
+	return q, nil
 }
 
 // A request that grew past these is left to the garbage collector.
@@ -37,40 +45,48 @@ const (
 	maxPooledBytes = 256 << 10
 )
 
-func (q *request) recycle() {
-	if max(cap(q.answers), cap(q.tagKeys)) > maxPooledItems ||
+// Recycle ends the use of the request.
+func (q *Request) Recycle() {
+	if max(cap(q.Answers), cap(q.tagKeys)) > maxPooledItems ||
 		cap(q.encoder.Bytes())+cap(q.scratch.args.Bytes()) > maxPooledBytes {
 		return
 	}
 	q.End()
-	clear(q.answers)
+	clear(q.Answers)
 	clear(q.tagKeys)
-	q.next, q.batch, q.answers, q.tagKeys = nil, nil, q.answers[:0], q.tagKeys[:0]
+	q.Next, q.Loader, q.Answers, q.tagKeys = nil, nil, q.Answers[:0], q.tagKeys[:0]
 	requests.Put(q)
 }
 
-// begin returns why the call must skip the cache, if it must.
-func (q *request) begin(ctx context.Context, name string, call Call) observe.Reason {
-	reason := q.Begin(ctx, q.Cache, &q.read.method, name)
-	if h, ok := call.(handled); q.inTx || ok && slices.ContainsFunc(h.Handles(), guard.HoldsTx) {
+// Begin returns why the call must skip the cache, if it must. For a batch, it leaves out if=.
+func (q *Request) Begin(ctx context.Context, name string, call Call) observe.Reason {
+	reason := q.Request.Begin(ctx, name)
+	if q.InTx || HoldsTx(call) {
 		return observe.Bypassed
 	}
-	if reason == observe.NoReason && !q.Batch && !allowed(ctx, call) {
+	if reason == observe.NoReason && !q.Batch && !Allowed(ctx, call) {
 		return observe.Condition
 	}
 	return reason
 }
 
-func allowed(ctx context.Context, call Call) bool {
+// HoldsTx reports whether one of the call's arguments is a transaction.
+func HoldsTx(call Call) bool {
+	h, ok := call.(handled)
+	return ok && slices.ContainsFunc(h.Handles(), guard.HoldsTx)
+}
+
+// Allowed evaluates if=.
+func Allowed(ctx context.Context, call Call) bool {
 	c, ok := call.(conditional)
 	return !ok || c.If(ctx)
 }
 
-// add makes an item, or reports false if one of its tags cannot be built: nothing could evict it.
-func (q *request) add(ctx context.Context, key string, call Call) bool {
+// Add makes an item, or reports false if one of its tags cannot be built: nothing could evict it.
+func (q *Request) Add(ctx context.Context, key string, call Call) bool {
 	first := len(q.tagKeys)
-	if q.read.policy.Grouped {
-		q.tagKeys = append(q.tagKeys, q.space.Group(q.read.method.Key, q.scope))
+	if q.read.Grouped {
+		q.tagKeys = append(q.tagKeys, q.space.Group(q.read.Key, q.scope))
 	}
 	if t, ok := call.(tagged); ok {
 		q.tags.begin(q.space, q.scope, q.tagKeys)
@@ -81,24 +97,21 @@ func (q *request) add(ctx context.Context, key string, call Call) bool {
 		}
 	}
 	slices.Sort(q.tagKeys[first:]) // versions are matched by position, and each(aMap) has no order
-	q.Add(key, slices.Clip(q.tagKeys[first:]))
-	q.answers = append(q.answers, answer{call: call})
+	q.Request.Add(key, slices.Clip(q.tagKeys[first:]))
+	q.Answers = append(q.Answers, Answer{Call: call})
 	return true
 }
 
-// keptLocally gives the call its own copy of the local tier's answer for key, and returns that
-// answer. It returns nil if there is none, or if the copy fails.
-func (q *request) keptLocally(ctx context.Context, key []byte, call Call) *answer {
-	kept, _ := q.Local(ctx, key).(*answer)
-	if kept == nil || kept.kind == entry.Absent && !q.Batch {
-		return nil
-	}
-	if !codec.Try(func() { call.(copier).CopyResults(kept.call) }) {
-		return nil
+// KeptLocally gives the call the local tier's answer for key, if there is one.
+func (q *Request) KeptLocally(ctx context.Context, key []byte, call Call) (a Answer, found bool) {
+	kept, found := q.Local(ctx, key)
+	a = Answer{Call: call, Kind: kept.Kind}
+	if !found || !q.decode(&a, kept.Payload) {
+		return a, false
 	}
 	q.Count(ctx, observe.LocalHit, 1)
-	if kept.kind != entry.Value {
+	if kept.Kind != entry.Value {
 		q.Count(ctx, observe.NullHit, 1)
 	}
-	return kept
+	return a, true
 }

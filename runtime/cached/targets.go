@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cachegen/cachegen/internal/methodkey"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
@@ -24,21 +23,15 @@ type Targets struct {
 
 	tags    Tags
 	others  []store.Target
-	members []member
+	later   []func(keys.Space, keys.Scope) (store.Target, bool)
 	unknown []fleet.Whole
 	refills []func(context.Context)
 	scratch keyScratch
 }
 
-// member is a new row's key for a Bloom filter, whose arguments generated code writes.
-type member struct {
-	of   Ref
-	args *codec.Key
-}
-
 // collect runs a write's Targets function for one pass, and adds what it names to the plan.
 func (t *Targets) collect(targets func(*Targets), plan *engine.Plan, pass engine.Pass) {
-	t.pass, t.others, t.members, t.unknown, t.refills = pass, t.others[:0], nil, nil, nil
+	t.pass, t.others, t.later, t.unknown, t.refills = pass, t.others[:0], nil, nil, nil
 	t.tags.begin(t.space, t.scope, nil)
 	defer func() { // what was named before a panic counts too
 		named := t.end()
@@ -60,11 +53,9 @@ func (t *Targets) collect(targets func(*Targets), plan *engine.Plan, pass engine
 }
 
 func (t *Targets) end() []store.Target {
-	for _, m := range t.members {
-		if m.args.Err() == nil {
-			method, scope := m.of.method(), m.of.scope(t)
-			key := t.space.AppendEntry(nil, method, scope, m.args.Bytes(), m.of.Secret)
-			t.addMember(t.space.Bloom(method, scope), key)
+	for _, later := range t.later {
+		if target, ok := later(t.space, t.scope); ok {
+			t.others = append(t.others, target)
 		}
 	}
 	tags, _ := t.tags.end()
@@ -76,8 +67,9 @@ func (t *Targets) end() []store.Target {
 
 func (t *Targets) delete(key string) { t.others = append(t.others, store.Target{Key: key}) }
 
-func (t *Targets) addMember(filter string, key []byte) {
-	t.others = append(t.others, store.Target{Key: filter, Member: keys.MemberOf(key)})
+// Later is for package bloom. It adds a target, if there is one, once generated code has written its arguments.
+func (t *Targets) Later(target func(keys.Space, keys.Scope) (store.Target, bool)) {
+	t.later = append(t.later, target)
 }
 
 // Returned reports whether the origin has returned, so that its result can be used.
@@ -101,33 +93,6 @@ func (t *Targets) UnknownTag(name string) {
 	t.unknown = append(t.unknown, fleet.Whole(keys.TagFamily(name)))
 }
 
-// Ref names a getter of any package.
-type Ref struct {
-	Name, Package string
-	Secret        bool
-	// Unscoped is set if the getter has no scope=, although the write may have.
-	Unscoped bool
-}
-
-func (r Ref) method() keys.Method { return keys.Method(methodkey.New(r.Name, r.Package)) }
-
-func (r Ref) scope(t *Targets) keys.Scope {
-	if r.Unscoped {
-		return ""
-	}
-	return t.scope
-}
-
-// FilterMember is for bloom.Member, which links what is needed to add a member.
-func (t *Targets) FilterMember(getter Ref) *codec.Key {
-	m := member{getter, new(codec.Key)}
-	t.members = append(t.members, m)
-	return m.args
-}
-
-// DropFilter deletes a getter's Bloom filter, for a write that cannot say which rows are new.
-func (t *Targets) DropFilter(getter Ref) { t.delete(t.space.Bloom(getter.method(), getter.scope(t))) }
-
 // Evict is the target Getter(args).
 func (r *Read) Evict(t *Targets, call Call) {
 	key, ok := r.entryKey(t.ctx, &t.scratch, t.space, t.scope, call)
@@ -135,22 +100,22 @@ func (r *Read) Evict(t *Targets, call Call) {
 		return
 	}
 	t.delete(string(key))
-	if r.policy.Bloom != nil {
-		t.addMember(t.space.Bloom(r.method.Key, t.scope), key)
+	if r.Bloom != nil {
+		t.others = append(t.others, store.Target{Key: t.space.Bloom(r.Key, t.scope), Member: keys.MemberOf(key)})
 	}
 }
 
 // EvictAll is the bare target Getter. It cannot say which rows are new, so a Bloom filter goes too.
 func (r *Read) EvictAll(t *Targets) {
-	t.delete(t.space.Group(r.method.Key, t.scope))
-	if r.policy.Bloom != nil {
-		t.delete(t.space.Bloom(r.method.Key, t.scope))
+	t.delete(t.space.Group(r.Key, t.scope))
+	if r.Bloom != nil {
+		t.delete(t.space.Bloom(r.Key, t.scope))
 	}
 }
 
 // EvictUnknown names all the getter's entries and its Bloom filter, in the Unknown pass.
 func (r *Read) EvictUnknown(t *Targets) {
-	t.unknown = append(t.unknown, fleet.Whole(r.method.Key.Family()))
+	t.unknown = append(t.unknown, fleet.Whole(r.Key.Family()))
 }
 
 // Put is the target of a put directive. It refills by an ordinary read, whose lock orders it against

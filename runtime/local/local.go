@@ -1,4 +1,4 @@
-// Package local is the local= option: decoded results in the memory of each process. Generated code
+// Package local is the local= option: encoded results in the memory of each process. Generated code
 // imports it where a directive needs it; nothing else should.
 package local
 
@@ -42,7 +42,7 @@ func (m *method) Ready(ctx context.Context) bool {
 	first := false
 	m.join.Do(func() {
 		first = true
-		m.tier = m.cache.Extension("local", newTier).(*tier)
+		m.tier = engine.Extension(m.cache, newTier)
 		m.tier.announce(m)
 	})
 	if first {
@@ -57,7 +57,9 @@ func (m *method) Ready(ctx context.Context) bool {
 }
 
 // Get implements engine.Copies.
-func (m *method) Get(key []byte, now time.Duration) *engine.Copy { return m.tier.get(m, key, now) }
+func (m *method) Get(key []byte, now time.Duration) (engine.Copy, bool) {
+	return m.tier.get(m, key, now)
+}
 
 // Put implements engine.Copies.
 func (m *method) Put(key string, tags []string, kept engine.Copy) {

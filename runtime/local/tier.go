@@ -2,7 +2,8 @@ package local
 
 import (
 	"hash/maphash"
-	"math"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,8 +18,8 @@ import (
 const (
 	// Keys that share a slot evict each other's copies, which costs a read from Redis.
 	slotCount = 1 << 18
-	// overhead is about the bytes that a copy needs besides its key and its answer.
-	overhead = 250
+	// overhead is about the bytes that a copy needs besides its key, its answer and its tags.
+	overhead = 220
 )
 
 // tier is all the copies of one cache.
@@ -29,7 +30,7 @@ const (
 // value back.
 type tier struct {
 	cache   *engine.Cache
-	copies  *otter.Cache[uint64, *kept]
+	copies  *otter.Cache[uint64, kept]
 	seed    maphash.Seed
 	notices *store.Subscription
 	lease   lease
@@ -41,18 +42,17 @@ type tier struct {
 // kept is a copy, and what it depends on.
 type kept struct {
 	engine.Copy
-	method *method
-	key    string
-	weight uint32
-	slots  []uint32
-	first  [2]uint32
+	method   *method
+	key      string
+	slot     uint32
+	tagSlots []uint32
 }
 
-func newTier(c *engine.Cache) engine.Extension {
+func newTier(c *engine.Cache) *tier {
 	t := &tier{cache: c, seed: maphash.MakeSeed()}
-	t.copies = otter.Must(&otter.Options[uint64, *kept]{
+	t.copies = otter.Must(&otter.Options[uint64, kept]{
 		MaximumWeight: uint64(c.Config.LocalBytes),
-		Weigher:       func(_ uint64, k *kept) uint32 { return k.weight },
+		Weigher:       func(_ uint64, k kept) uint32 { return k.size() },
 		Executor:      func(maintain func()) { maintain() }, // no goroutines for Close to miss
 	})
 	t.notices = c.Store.Subscribe("local copies", t.receive, c.Space.NoticeChannel())
@@ -60,39 +60,36 @@ func newTier(c *engine.Cache) engine.Extension {
 	return t
 }
 
-func (t *tier) get(m *method, key []byte, now time.Duration) *engine.Copy {
+func (t *tier) get(m *method, key []byte, now time.Duration) (engine.Copy, bool) {
 	k, found := t.copies.GetIfPresent(maphash.Bytes(t.seed, key))
-	if !found || k.method != m || k.key != string(key) || !t.good(k, now) {
-		return nil
-	}
-	return &k.Copy
+	return k.Copy, found && k.method == m && k.key == string(key) && t.good(&k, now)
 }
 
 func (t *tier) good(k *kept, now time.Duration) bool {
 	if now-k.Began >= k.FreshFor || int64(now) >= t.lease.end.Load() || t.flushed.Load() > k.Order {
 		return false
 	}
-	for _, slot := range k.slots {
-		if t.evicted[slot].Load() > k.Order {
-			return false
-		}
-	}
-	return true
+	wasEvicted := func(slot uint32) bool { return t.evicted[slot].Load() > k.Order }
+	return !wasEvicted(k.slot) && !slices.ContainsFunc(k.tagSlots, wasEvicted)
 }
 
 func (t *tier) put(m *method, key string, tags []string, answer engine.Copy) {
-	k := &kept{Copy: answer, method: m, key: key}
-	k.slots = append(k.first[:0], fleet.HashOf(key)%slotCount)
-	for _, tag := range tags {
-		k.slots = append(k.slots, fleet.HashOf(tag)%slotCount)
+	k := kept{Copy: answer, method: m, slot: fleet.HashOf(key) % slotCount, tagSlots: make([]uint32, len(tags))}
+	for i, tag := range tags {
+		k.tagSlots[i] = fleet.HashOf(tag) % slotCount
 	}
-	if !t.good(k, clock.Now()) {
+	if !t.good(&k, clock.Now()) {
 		return
 	}
-	// Decoded strings are cut from the entry, and keep all of it alive.
-	size := overhead + len(key) + 4*cap(k.slots) + 64*len(tags) + answer.EncodedSize + sizeOf(answer.Answer)
-	k.weight = uint32(min(size, math.MaxInt32))
+	// The texts share one allocation, so that a hit reads memory in few places, and nothing else of
+	// the entry that they came from stays alive.
+	texts := key + answer.Payload
+	k.key, k.Payload, k.Lacked = texts[:len(key)], texts[len(key):], strings.Clone(answer.Lacked)
 	t.copies.Set(maphash.String(t.seed, key), k)
+}
+
+func (k *kept) size() uint32 {
+	return uint32(overhead + len(k.key) + len(k.Payload) + 4*len(k.tagSlots))
 }
 
 // Evict implements fleet.Keeper.
@@ -113,6 +110,3 @@ func (t *tier) stamp(stamp *atomic.Uint64) {
 		old = stamp.Load()
 	}
 }
-
-// Woken implements engine.Extension. The tier waits for no lock.
-func (t *tier) Woken(string) {}

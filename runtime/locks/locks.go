@@ -142,7 +142,7 @@ func (c *call) lock(w *wanted, method string) error {
 
 	began := time.Now()
 	h := &holding{key: w.key, outer: holdingsOf(c.ctx)}
-	table := c.cache.Extension("locks", newTable).(*table)
+	table := engine.Extension(c.cache, newTable)
 	var err error
 	if c.tx != nil {
 		err = h.lockInTx(c.ctx, c.tx, table, w.wait)

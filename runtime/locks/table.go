@@ -26,13 +26,14 @@ type table struct {
 	gates map[string]*gate
 }
 
-func newTable(c *engine.Cache) engine.Extension {
+func newTable(c *engine.Cache) *table {
 	t := &table{cache: c, gates: make(map[string]*gate)}
+	c.OnWake(t.wake)
 	if c.Quorum == nil {
 		t.servers = append(t.servers, c.Store.(*store.Redis))
 	}
 	for _, server := range c.Quorum {
-		server.Subscribe("wake-ups", func(_, key string) { t.Woken(key) }, c.Space.WakeChannel()+c.Process)
+		server.Subscribe("wake-ups", func(_, key string) { t.wake(key) }, c.Space.WakeChannel()+c.Process)
 		t.servers = append(t.servers, server.(*store.Redis))
 	}
 	return t
@@ -109,8 +110,8 @@ func (h held) release() (lost bool) {
 	return lost
 }
 
-// Woken implements engine.Extension. It tells the contender for key, if there is one, to try again.
-func (t *table) Woken(key string) {
+// wake tells the contender for key, if there is one, to try again.
+func (t *table) wake(key string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if g := t.gates[key]; g != nil {

@@ -84,11 +84,6 @@ func (call *storeRowCall) Decode(d *codec.Decoder) {
 	decodeRowPtr(d, &call.ret)
 }
 
-func (call *storeRowCall) CopyResults(from cached.Call) {
-	kept := from.(*storeRowCall)
-	copyRowPtr(&call.ret, &kept.ret)
-}
-
 // Rows caches its result for 1m. This process keeps a copy for 1s.
 func (c *CachedStore) Rows(ctx context.Context, like []*Row) ([]*Row, error) {
 	call := storeRowsCall{like: like}
@@ -127,11 +122,6 @@ func (call *storeRowsCall) Encode(e *codec.Encoder) {
 func (call *storeRowsCall) Decode(d *codec.Decoder) {
 	*call = storeRowsCall{like: call.like}
 	decodeRowPtrSlice(d, &call.ret)
-}
-
-func (call *storeRowsCall) CopyResults(from cached.Call) {
-	kept := from.(*storeRowsCall)
-	copyRowPtrSlice(&call.ret, &kept.ret)
 }
 
 func (call *storeRowsCall) Watch(key *codec.Key) {
@@ -181,11 +171,6 @@ func (call *storeDocumentCall) Encode(e *codec.Encoder) {
 func (call *storeDocumentCall) Decode(d *codec.Decoder) {
 	*call = storeDocumentCall{like: call.like}
 	decodeDocument(d, &call.ret)
-}
-
-func (call *storeDocumentCall) CopyResults(from cached.Call) {
-	kept := from.(*storeDocumentCall)
-	copyDocument(&call.ret, &kept.ret)
 }
 
 func (call *storeDocumentCall) Watch(key *codec.Key) {
@@ -265,13 +250,6 @@ func encodeRowPtr(e *codec.Encoder, v **Row) {
 func decodeRowPtr(d *codec.Decoder, v **Row) {
 	if codec.ReadPointer(d, v, 17) {
 		decodeRow(d, *v)
-	}
-}
-
-func copyRowPtr(dst, src **Row) {
-	*dst = *src
-	if codec.ClonePointer(dst) {
-		detachRow(*dst)
 	}
 }
 
@@ -506,12 +484,6 @@ func decodeRow(d *codec.Decoder, v *Row) {
 	v.hash = d.Blob()
 }
 
-func detachRow(v *Row) {
-	codec.CloneSlice(&v.Labels)
-	codec.ClonePointer(&v.DeletedAt)
-	codec.CloneSlice(&v.hash)
-}
-
 func keyRow(k *codec.Key, v Row) {
 	k.Open()
 	k.Int(v.ID)
@@ -532,6 +504,12 @@ func keyRow(k *codec.Key, v Row) {
 	}
 	k.Blob(v.hash)
 	k.Close()
+}
+
+func detachRow(v *Row) {
+	codec.CloneSlice(&v.Labels)
+	codec.ClonePointer(&v.DeletedAt)
+	codec.CloneSlice(&v.hash)
 }
 
 func detachDocument(c *codec.Copier, v *Document) {

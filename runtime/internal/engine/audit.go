@@ -104,7 +104,7 @@ func (r *Request) confirm(ctx context.Context, kind observe.Kind) {
 	r.Cache.Fleet.Await(ctx, r.Began)
 	r.lookUp(ctx, entries)
 	if hidden != nil {
-		r.method.Filter.Check(ctx, r, hidden)
+		r.method.Bloom.Check(ctx, r, hidden)
 	}
 
 	var targets []store.Target

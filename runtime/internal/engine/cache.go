@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,13 +63,13 @@ type Cache struct {
 
 	flights    flights
 	loads      limiter
-	background background
 	hints      hints
 	writes     counter // those that have not evicted yet
 	audits     counter // those that wait to be confirmed
 	methods    sync.Map
 	counters   sync.Map
 	extensions sync.Map
+	onWake     atomic.Pointer[func(key string)]
 
 	// order puts in order the starts of calls, the starts of loads and the ends of evictions.
 	order atomic.Uint64
@@ -115,25 +116,23 @@ func (c *Cache) connect(connect Connect, changed func()) (store.Store, error) {
 	})
 }
 
-// Extension is the state that an optional package keeps in a cache.
-type Extension interface {
-	// Woken is told of each key whose lock this process waited for, when that is released.
-	Woken(key string)
+// Extension returns the state of type T that an optional package keeps in a cache, after making it if
+// it is the first to ask.
+func Extension[T any](c *Cache, create func(*Cache) T) T {
+	get, ok := c.extensions.Load(reflect.TypeFor[T]())
+	if !ok {
+		get, _ = c.extensions.LoadOrStore(reflect.TypeFor[T](), sync.OnceValue(func() T { return create(c) }))
+	}
+	return get.(func() T)()
 }
 
-// Extension returns the state that has this name, after making it if it is the first to ask.
-func (c *Cache) Extension(name string, create func(*Cache) Extension) Extension {
-	get, ok := c.extensions.Load(name)
-	if !ok {
-		get, _ = c.extensions.LoadOrStore(name, sync.OnceValue(func() Extension { return create(c) }))
-	}
-	return get.(func() Extension)()
-}
+// OnWake sets who else is told of each key whose lock this process waited for, when that is released.
+func (c *Cache) OnWake(listener func(key string)) { c.onWake.Store(&listener) }
 
 func (c *Cache) woken(key string) {
 	c.flights.wake(key)
-	for _, get := range c.extensions.Range {
-		get.(func() Extension)().Woken(key)
+	if listener := c.onWake.Load(); listener != nil {
+		(*listener)(key)
 	}
 }
 

@@ -77,6 +77,18 @@ func (r *Request) fill(ctx context.Context, l *load) error {
 	return nil
 }
 
+// Reload fills those of a detached request's items whose locks are free. It reports whether there were
+// any, and whether their answers could be used.
+func (r *Request) Reload(ctx context.Context) (tried, succeeded bool) {
+	l := r.lockWithoutWaiting(ctx, r.all())
+	l.claims = slices.DeleteFunc(l.claims, func(c claim) bool { return c.lock == nil })
+	if len(l.claims) == 0 {
+		return false, false
+	}
+	res, err := r.loadAndStore(ctx, l)
+	return true, res != nil && err == nil && !res.private
+}
+
 // loadAndStore calls the origin on this goroutine, and stores its answers if their locks survive.
 //
 // That last condition wins the race that makes a cache written by hand serve old rows:

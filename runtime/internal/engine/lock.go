@@ -55,6 +55,18 @@ func (r *Request) lock(ctx context.Context, misses []*Item) (mine *load, others 
 	return mine, others
 }
 
+// lockWithoutWaiting returns a load of all the items, which has the locks that were free.
+func (r *Request) lockWithoutWaiting(ctx context.Context, items []*Item) *load {
+	claims := make([]claim, len(items))
+	for i, item := range items {
+		claims[i] = r.newClaim(item)
+	}
+	l := r.newLoad()
+	taken := r.obtain(ctx, l, claims)
+	l.claims = append(l.claims, taken...)
+	return l
+}
+
 func (r *Request) newClaim(item *Item) claim {
 	c := claim{item: item, key: item.Key, lockKey: item.Key}
 	if item.state == stale {
@@ -91,7 +103,7 @@ func (r *Request) obtain(ctx context.Context, l *load, claims []claim) (taken []
 		return taken
 	}
 
-	wanted.Epochs, wanted.TTL, wanted.LoadTime = r.epochs(true), r.method.versionTTL(), r.method.loadTime()
+	wanted.Epochs, wanted.TTL, wanted.LoadTime = r.Epochs(true), r.method.versionTTL(), r.method.loadTime()
 	attempts, versions := r.Cache.Store.Lock(locking, wanted)
 	l.addVersions(versions)
 	r.doubleCheckFences(ctx, tried, attempts)

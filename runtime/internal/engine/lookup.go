@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachegen/cachegen/runtime/internal/entry"
 	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
@@ -51,7 +50,7 @@ func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item)
 	}
 	r.countHits(ctx, tally)
 	if toRefresh != nil {
-		r.refresh(ctx, toRefresh)
+		r.method.Stale.Refresh(ctx, r, toRefresh)
 	}
 	if toAudit != nil {
 		r.audit(ctx, toAudit)
@@ -61,7 +60,7 @@ func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item)
 
 // refreshable reports whether stale= lets the item's entry be served while it is loaded again.
 func (r *Request) refreshable(item *Item) bool {
-	return item.state == stale && r.overdue(item) <= r.method.Stale && !r.Foreground
+	return item.state == stale && r.overdue(item) <= r.method.Stale.For && !r.Foreground
 }
 
 // serve makes the entry that was found the item's answer.
@@ -181,27 +180,4 @@ func (r *Request) overdue(item *Item) time.Duration {
 		return 0
 	}
 	return r.Cache.now().Sub(time.UnixMilli(item.entry.FreshUntil))
-}
-
-// keepLocally copies an item's answer to the local tier, for no longer than its entry is fresh.
-func (r *Request) keepLocally(item *Item, e *entry.Entry) {
-	if !r.keeps {
-		return
-	}
-	kept := Copy{
-		Answer: r.Source.Snapshot(item.Index, e.Kind, e.Payload), Lacked: e.Lacked,
-		Order: r.order, Began: r.Began, FreshFor: Forever, EncodedSize: len(e.Payload),
-	}
-	for _, end := range []int64{e.FreshUntil, e.Expires} {
-		if end != 0 {
-			kept.FreshFor = min(kept.FreshFor, time.UnixMilli(end).Sub(r.Cache.now()))
-		}
-	}
-	tags := slices.Clip(item.Tags)
-	for _, tag := range e.ResultTags {
-		tags = append(tags, tag.Key)
-	}
-	if kept.Answer != nil {
-		r.method.copies.Put(item.Key, tags, kept)
-	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -20,22 +19,45 @@ const Forever time.Duration = math.MaxInt64
 // they would pile up.
 const taggedForever = 30 * 24 * time.Hour
 
-// Method is a cached method, as its directives describe it.
-type Method struct {
-	Name        string
-	Key         keys.Method
+// Policy is a cached method's options, with the defaults filled in. A duration of zero is off.
+type Policy struct {
+	Name string
+	// Package is the import path, which keeps packages of one name apart. It is empty with name=, so
+	// that keys survive a move.
+	Package string
+	// Fingerprint covers everything that decides what an entry's bytes mean.
 	Fingerprint uint64
 
-	TTL, NullTTL, Stale, StaleIfError time.Duration
-	Jitter                            float64
+	TTL, NullTTL, StaleIfError time.Duration
+	Jitter                     float64
 
-	Tagged     bool
+	// These come from packages refresh, local and bloom, which only their users link.
+	Stale Stale
+	Local Local
+	Bloom Filter
+
+	Secret bool
+	// Grouped is set if a write evicts all the method's entries.
+	Grouped bool
+	// NoError is set if the method cannot return an error, and so must not be cut short by its context.
+	NoError bool
+	// IgnoreContext is ignore=ctx.
+	IgnoreContext bool
+
+	// TagNames are the tags made from arguments.
 	TagNames   []string
 	ResultTags []ResultTag
+	Scope      func(context.Context) (string, error)
 
-	// These are nil unless the method has local= or bloom=.
-	Local  Local
-	Filter Filter
+	// NotFound is asked at each call, since a package may assign its errors late.
+	NotFound   func() []error
+	IsNotFound func(error) bool
+}
+
+// Method is a cached method. It belongs to no cache.
+type Method struct {
+	Policy
+	Key keys.Method
 
 	// last is the state in the cache that used the method last, which is nearly always the only one.
 	last atomic.Pointer[method]
@@ -63,58 +85,33 @@ type ResultTag struct {
 	Shown bool
 }
 
-// Local is the local= option. Package local implements it.
-type Local interface {
-	Open(c *Cache, m *Method) Copies
-}
-
-// Copies is one method's copies in one process's memory.
-type Copies interface {
-	// Ready reports whether a call that begins now may keep what it reads.
-	Ready(ctx context.Context) bool
-	// Get returns the copy for key, or nil. It does not keep key.
-	Get(key []byte, now time.Duration) *Copy
-	// Put keeps a copy until it expires, or key or one of tags is evicted.
-	Put(key string, tags []string, kept Copy)
-}
-
-// Copy is an answer in a process's memory. Nobody changes it.
-type Copy struct {
-	// Answer is what the Source's Snapshot returned.
-	Answer any
-	Lacked string
-	// Order and Began are those of the call that read it. It is fresh for FreshFor from then.
-	Order           uint64
-	Began, FreshFor time.Duration
-	EncodedSize     int
+// Stale is the stale= option. Package refresh makes it.
+type Stale struct {
+	For time.Duration
+	// Refresh is given the items that were just served stale.
+	Refresh func(ctx context.Context, r *Request, items []*Item)
 }
 
 // Filter is the bloom= option. Package bloom implements it.
 type Filter interface {
 	// Check sets Refused in the items that certainly do not exist.
 	Check(ctx context.Context, r *Request, items []*Item)
-	// Rebuild builds the filter now, on the caller's goroutine.
-	Rebuild(ctx context.Context, r *Request) error
 }
 
 // lifetimes returns how long an entry is fresh, and how long Redis keeps it. The share, from 0 to 1,
 // is how much of the jitter to add, so that entries which were stored together expire apart.
 func (m *Method) lifetimes(kind entry.Kind, share float64) (fresh, kept time.Duration) {
-	ttl, window := m.TTL, max(m.Stale, m.StaleIfError)
+	ttl, window := m.TTL, max(m.Stale.For, m.StaleIfError)
 	if kind != entry.Value {
 		ttl, window = m.NullTTL, 0
 	}
 	jitter := min(share*m.Jitter*float64(ttl), float64(Forever/2))
 	fresh = addCapped(ttl, time.Duration(jitter))
 	kept = addCapped(fresh, window)
-	if kept == Forever && m.Tagged {
+	if tagged := m.Grouped || len(m.TagNames)+len(m.ResultTags) > 0; tagged && kept == Forever {
 		kept = addCapped(taggedForever, time.Duration(share*m.Jitter*float64(taggedForever)))
 	}
 	return fresh, kept
-}
-
-func (m *Method) jitteredLifetimes(kind entry.Kind) (fresh, kept time.Duration) {
-	return m.lifetimes(kind, rand.Float64())
 }
 
 func addCapped(a, b time.Duration) time.Duration { return a + min(b, Forever-a) }

@@ -41,11 +41,11 @@ func (r *Request) Run(ctx context.Context) error {
 // dropKnownAbsent leaves out the items that the Bloom filter refuses, before anything is written
 // for them.
 func (r *Request) dropKnownAbsent(ctx context.Context, misses []*Item) []*Item {
-	if r.method.Filter == nil || len(misses) == 0 || r.filtered {
+	if r.method.Bloom == nil || len(misses) == 0 || r.filtered {
 		return misses
 	}
 	r.filtered = true
-	r.method.Filter.Check(ctx, r, misses)
+	r.method.Bloom.Check(ctx, r, misses)
 	admitted := misses[:0]
 	for _, item := range misses {
 		if !item.Refused {

@@ -39,8 +39,8 @@ var declared = struct {
 }{reads: Reads{}}
 
 // DeclareRead adds a method to this program's reads.
-func DeclareRead(m *Method, grouped bool) {
-	read := Declaration{Fingerprints: []uint64{m.Fingerprint}, Grouped: grouped, Tags: m.TagNames}
+func DeclareRead(m *Method) {
+	read := Declaration{Fingerprints: []uint64{m.Fingerprint}, Grouped: m.Grouped, Tags: m.TagNames}
 	for _, tag := range m.ResultTags {
 		read.ResultTags = append(read.ResultTags, tag.Name)
 	}

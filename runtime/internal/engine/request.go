@@ -28,14 +28,10 @@ type Source interface {
 	Encode(ctx context.Context, item int) (Answer, bool)
 	// Vouch is a [guard.Vouch].
 	Vouch(ctx context.Context) (all bool)
-	// Snapshot decodes a payload once more, for the local tier, or returns nil.
-	Snapshot(item int, kind entry.Kind, payload string) any
 	// Detach returns a source of these items, numbered from zero, that may outlive the call.
 	Detach(items []*Item) Source
 	// Equal reports whether two payloads of an item decode to equal answers.
 	Equal(item int, kind entry.Kind, a, b string) bool
-	// ListKeys calls add with the key of every entry that could exist. add must not keep it.
-	ListKeys(ctx context.Context, add func(key []byte)) error
 }
 
 // Answer is an encoded answer.
@@ -101,11 +97,17 @@ type Item struct {
 	waiting
 }
 
-// Begin resets the request for a call. It returns why that call must skip the cache, if it must.
-// A batch that shares a getter's entries has a name of its own.
-func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string) observe.Reason {
-	r.Cache, r.method = c, c.methodOf(m)
+// Reset makes the request one for a method, whose answers go to source.
+func (r *Request) Reset(c *Cache, m *Method, scope keys.Scope, source Source) {
+	r.Cache, r.Scope, r.Source, r.Batch, r.Foreground = c, scope, source, false, false
+	r.method = c.methodOf(m)
 	r.counters = r.method.counters
+}
+
+// Begin starts the call. It returns why that must skip the cache, if it must. A batch that shares a
+// getter's entries has a name of its own.
+func (r *Request) Begin(ctx context.Context, name string) observe.Reason {
+	c, m := r.Cache, r.method
 	if name != m.Name {
 		r.counters = c.countersOf(name)
 	}
@@ -125,15 +127,15 @@ func (r *Request) Begin(ctx context.Context, c *Cache, m *Method, name string) o
 		return observe.SwitchedOff
 	case view.Disputed[m.Key]:
 		return observe.BuildsDisagree
-	case r.method.fillsArguments.Load():
+	case m.fillsArguments.Load():
 		return observe.FillsArguments
-	case r.method.guard.Skips(ctx, r.Began):
+	case m.guard.Skips(ctx, r.Began):
 		return observe.DependsOnContext
 	}
 
 	r.shadow, r.filtered = mode == fleet.Shadow, false
 	r.audited = c.Config.AuditShare > 0 && rand.Float64() < c.Config.AuditShare
-	r.keeps = r.method.copies != nil && !r.shadow && r.method.copies.Ready(ctx)
+	r.keeps = m.copies != nil && !r.shadow && m.copies.Ready(ctx)
 	r.order = c.order.Load()
 	return observe.NoReason
 }
@@ -146,18 +148,6 @@ func (r *Request) Guard() *guard.Guard { return &r.method.guard }
 
 // InShadow reports whether the caller gets the origin's answer whatever the cache holds.
 func (r *Request) InShadow() bool { return r.shadow }
-
-// Local returns what a Source's Snapshot gave for key, or nil.
-func (r *Request) Local(ctx context.Context, key []byte) any {
-	if !r.keeps || r.audited {
-		return nil
-	}
-	kept := r.method.copies.Get(key, r.Began)
-	if kept == nil || r.method.guard.Admits(ctx, kept.Lacked) != guard.Shared {
-		return nil
-	}
-	return kept.Answer
-}
 
 // Add adds an item, whose index is the number of items before it. The request keeps tags until it ends.
 func (r *Request) Add(key string, tags []string) {
@@ -199,19 +189,16 @@ func (r *Request) decode(item *Item, kind entry.Kind, payload string) bool {
 	return (kind != entry.Absent || r.Batch) && r.Source.Decode(item.Index, kind, payload)
 }
 
-// epochs returns the epochs of the method's result tags: all, or those that an entry without a row
+// Epochs returns the epochs of the method's result tags: all, or those that an entry without a row
 // depends on.
-func (r *Request) epochs(all bool) []string { return r.method.Epochs(r.Cache.Space, r.Scope, all) }
-
-// Epochs is epochs for a call in any scope.
-func (m *Method) Epochs(space keys.Space, callScope keys.Scope, all bool) (epochs []string) {
-	for _, tag := range m.ResultTags {
-		scope := callScope
+func (r *Request) Epochs(all bool) (epochs []string) {
+	for _, tag := range r.method.ResultTags {
+		scope := r.Scope
 		if tag.Unscoped {
 			scope = ""
 		}
 		if all || !tag.Shown {
-			epochs = append(epochs, space.Epoch(tag.Name, scope))
+			epochs = append(epochs, r.Cache.Space.Epoch(tag.Name, scope))
 		}
 	}
 	return epochs

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"math/rand/v2"
 	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/entry"
@@ -23,7 +24,7 @@ func (r *Request) store(ctx context.Context, l *load, res *result) {
 		}
 		fill := store.Fill{Key: c.key, Lock: c.lock}
 		var e *entry.Entry
-		if answer := res.answers[i]; r.worthStoring(answer) {
+		if answer := res.answers[i]; r.WorthStoring(answer) {
 			e = r.entryOf(c.item, answer, l.versions)
 			if e == nil {
 				refused++
@@ -59,28 +60,23 @@ func (r *Request) store(ctx context.Context, l *load, res *result) {
 	r.Count(ctx, observe.RefusedStore, refused)
 }
 
-// worthStoring reports whether the options let an answer be stored. A missing row is stored like
+// WorthStoring reports whether the options let an answer be stored. A missing row is stored like
 // any other answer, as a null entry.
-func (r *Request) worthStoring(answer *Answer) bool {
-	return r.Cache.WorthStoring(r.method.Method, answer)
-}
-
-// WorthStoring reports whether a method's options let an answer be stored.
-func (c *Cache) WorthStoring(m *Method, answer *Answer) bool {
+func (r *Request) WorthStoring(answer *Answer) bool {
 	switch {
 	case answer == nil || answer.Unless:
 		return false
-	case answer.Kind != entry.Value && m.NullTTL == 0:
+	case answer.Kind != entry.Value && r.method.NullTTL == 0:
 		return false
 	}
-	return answer.Until.IsZero() || answer.Until.UnixMilli() > c.now().UnixMilli()
+	return answer.Until.IsZero() || answer.Until.UnixMilli() > r.Cache.now().UnixMilli()
 }
 
 // readResultVersions adds the versions of the result tags that were not foreseen before the load.
 func (r *Request) readResultVersions(l *load, res *result) {
 	var unforeseen []string
 	for i, c := range l.claims {
-		if c.lock == nil || !r.worthStoring(res.answers[i]) {
+		if c.lock == nil || !r.WorthStoring(res.answers[i]) {
 			continue
 		}
 		for _, tag := range res.answers[i].ResultTags {
@@ -110,7 +106,7 @@ func (r *Request) entryOf(item *Item, answer *Answer, versions store.Versions) *
 	tags := answer.ResultTags
 	if answer.Kind != entry.Value || answer.Empty {
 		// There is no row to take tags from, so any eviction of those names drops the entry.
-		tags = append(r.epochs(false), tags...)
+		tags = append(r.Epochs(false), tags...)
 	}
 	for _, tag := range tags {
 		if versions[tag] == "" {
@@ -123,7 +119,7 @@ func (r *Request) entryOf(item *Item, answer *Answer, versions store.Versions) *
 
 // setLifetime writes the entry's times, with jitter, and returns its TTL in Redis, or 0 for none.
 func (r *Request) setLifetime(e *entry.Entry, until time.Time) time.Duration {
-	fresh, kept := r.method.jitteredLifetimes(e.Kind)
+	fresh, kept := r.method.lifetimes(e.Kind, rand.Float64())
 	e.Lingers = kept > fresh
 	if fresh != Forever && (e.Lingers || r.method.Local != nil) {
 		e.FreshUntil = r.Cache.now().Add(fresh).UnixMilli()

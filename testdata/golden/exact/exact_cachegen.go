@@ -79,11 +79,6 @@ func (call *storePerDayCall) Decode(d *codec.Decoder) {
 	decodeIntByTime(d, &call.ret)
 }
 
-func (call *storePerDayCall) CopyResults(from cached.Call) {
-	kept := from.(*storePerDayCall)
-	copyIntByTime(&call.ret, &kept.ret)
-}
-
 // PerSlot caches its result for 1m.
 func (c *CachedStore) PerSlot(day time.Time) (map[Slot]int, error) {
 	ctx := context.Background()
@@ -461,11 +456,6 @@ func decodeIntByTime(d *codec.Decoder, v *map[time.Time]int) {
 		d.MapKey(false)
 		codec.ReadInt(d, elem)
 	}
-}
-
-func copyIntByTime(dst, src *map[time.Time]int) {
-	*dst = *src
-	codec.CloneMap(dst)
 }
 
 func encodeIntBySlot(e *codec.Encoder, v *map[Slot]int) {

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/testdata/golden/legacy/foreign"
@@ -216,7 +217,7 @@ func (call *issuesGetCall) Decode(d *codec.Decoder) {
 // GetMany shares the entries of Get. The origin is asked only for the ids that
 // are missing.
 func (c *CachedIssues) GetMany(ctx context.Context, tenant int64, ids []int64) ([]*Issue, error) {
-	batch := cached.Batch[issuesGetCall, int64, *Issue]{
+	batch := batches.Batch[issuesGetCall, int64, *Issue]{
 		Name:  "legacy.Issues.GetMany",
 		Read:  issuesGet,
 		Like:  issuesGetCall{orgID: tenant},
@@ -226,7 +227,7 @@ func (c *CachedIssues) GetMany(ctx context.Context, tenant int64, ids []int64) (
 	load := func(ctx context.Context, like *issuesGetCall, ids []int64) ([]*Issue, error) {
 		return c.next.GetMany(ctx, like.orgID, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // Backlog caches its result for 1m. Entries are tagged backlog(project) and
@@ -456,7 +457,7 @@ func (c *CachedLabels) Named(names ...string) map[string]foreign.Label {
 	if !(len(names) < 3) {
 		ctx = runtime.Bypass(ctx)
 	}
-	batch := cached.Batch[labelsNamedCall, string, foreign.Label]{
+	batch := batches.Batch[labelsNamedCall, string, foreign.Label]{
 		Name:    "legacy.Labels.Named",
 		Read:    labelsNamed,
 		Parts:   func(call *labelsNamedCall) (*string, *foreign.Label) { return &call.name, &call.ret },
@@ -465,7 +466,7 @@ func (c *CachedLabels) Named(names ...string) map[string]foreign.Label {
 	load := func(_ context.Context, _ *labelsNamedCall, names []string) (map[string]foreign.Label, error) {
 		return c.next.Named(names...), nil
 	}
-	ret, _ := cached.Map(ctx, &c.cache, batch, names, load)
+	ret, _ := batches.Map(ctx, &c.cache, batch, names, load)
 	return ret
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	cachegenruntime "github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	runtimecached "github.com/cachegen/cachegen/runtime/cached"
 	runtimecodec "github.com/cachegen/cachegen/runtime/codec"
 	runtimelocks "github.com/cachegen/cachegen/runtime/locks"
@@ -340,7 +341,7 @@ func (c2 *CachedNames) Write(c int, write string, targets string, err string, lo
 // only for the ids that are missing.
 func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map[int]s, error) {
 	ctx := context.Background()
-	batch2 := runtimecached.Batch[namesBatchCall, int, s]{
+	batch2 := batches.Batch[namesBatchCall, int, s]{
 		Name:  "http.Names.Batch",
 		Read:  namesBatch,
 		Like:  namesBatchCall{batch: batch, load: load, by: by},
@@ -349,7 +350,7 @@ func (c *CachedNames) Batch(id []int, batch string, load string, by string) (map
 	load2 := func(_ context.Context, like *namesBatchCall, id []int) (map[int]s, error) {
 		return c.next.Batch(id, like.batch, like.load, like.by)
 	}
-	return runtimecached.Map(ctx, &c.cache, batch2, id, load2)
+	return batches.Map(ctx, &c.cache, batch2, id, load2)
 }
 
 var namesBatch = runtimecached.NewRead(&runtimecached.Policy{

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
+	"github.com/cachegen/cachegen/runtime/refresh"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
@@ -275,7 +277,7 @@ func (call *argumentsPlainCall) Decode(d *codec.Decoder) {
 // Rows shares the entries of Plain. The origin is asked only for the ids that
 // are missing.
 func (c *CachedArguments) Rows(ctx context.Context, db DB, ids []int) (map[int]int, error) {
-	batch := cached.Batch[argumentsPlainCall, int, int]{
+	batch := batches.Batch[argumentsPlainCall, int, int]{
 		Name:       "origins.Arguments.Rows",
 		Read:       argumentsPlain,
 		Parts:      func(call *argumentsPlainCall) (*int, *int) { return &call.id, &call.ret },
@@ -285,7 +287,7 @@ func (c *CachedArguments) Rows(ctx context.Context, db DB, ids []int) (map[int]i
 	load := func(ctx context.Context, _ *argumentsPlainCall, ids []int) (map[int]int, error) {
 		return c.next.Rows(ctx, db, ids)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 // Stale caches its result for 1m. An expired entry is served for 1h, while one
@@ -301,8 +303,8 @@ var argumentsStale = cached.NewRead(&cached.Policy{
 	Package:     "github.com/cachegen/cachegen/testdata/golden/origins",
 	Fingerprint: 0x0e5c186ddb482057,
 	TTL:         time.Minute,
-	Stale:       time.Hour,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(time.Hour),
 })
 
 // argumentsStaleCall holds the arguments and results of one call.
@@ -379,11 +381,6 @@ func (call *argumentsLocalCall) Encode(e *codec.Encoder) {
 func (call *argumentsLocalCall) Decode(d *codec.Decoder) {
 	*call = argumentsLocalCall{slug: call.slug}
 	decodeUser(d, &call.ret)
-}
-
-func (call *argumentsLocalCall) CopyResults(from cached.Call) {
-	kept := from.(*argumentsLocalCall)
-	call.ret = kept.ret
 }
 
 func (call *argumentsLocalCall) Detach() {
@@ -763,7 +760,7 @@ func (call *usersListingCall) Detach() {
 // ByEmails caches each row for 1m, and a missing row for 12s. The origin is
 // asked only for the ids that are missing.
 func (c *CachedUsers) ByEmails(ctx context.Context, emails []string) ([]User, error) {
-	batch := cached.Batch[usersByEmailsCall, string, User]{
+	batch := batches.Batch[usersByEmailsCall, string, User]{
 		Name:  "origins.Users.ByEmails",
 		Read:  usersByEmails,
 		Parts: func(call *usersByEmailsCall) (*string, *User) { return &call.email, &call.ret },
@@ -772,7 +769,7 @@ func (c *CachedUsers) ByEmails(ctx context.Context, emails []string) ([]User, er
 	load := func(ctx context.Context, _ *usersByEmailsCall, emails []string) ([]User, error) {
 		return c.next.ByEmails(ctx, emails)
 	}
-	return cached.Slice(ctx, &c.cache, batch, emails, by, load)
+	return batches.Slice(ctx, &c.cache, batch, emails, by, load)
 }
 
 var usersByEmails = cached.NewRead(&cached.Policy{
@@ -854,7 +851,7 @@ func (call *usersOneCall) Detach() {
 // Several shares the entries of One. The origin is asked only for the ids that
 // are missing.
 func (c *CachedUsers) Several(ctx context.Context, emails []string) ([]User, error) {
-	batch := cached.Batch[usersOneCall, string, User]{
+	batch := batches.Batch[usersOneCall, string, User]{
 		Name:  "origins.Users.Several",
 		Read:  usersOne,
 		Parts: func(call *usersOneCall) (*string, *User) { return &call.email, &call.ret },
@@ -863,7 +860,7 @@ func (c *CachedUsers) Several(ctx context.Context, emails []string) ([]User, err
 	load := func(ctx context.Context, _ *usersOneCall, emails []string) ([]User, error) {
 		return c.next.Several(ctx, emails)
 	}
-	return cached.Slice(ctx, &c.cache, batch, emails, by, load)
+	return batches.Slice(ctx, &c.cache, batch, emails, by, load)
 }
 
 // Find caches its result for 1m, and a missing row for 12s.
@@ -1146,7 +1143,7 @@ func (c *CachedUsers) EvictTagUser(ctx context.Context, id int) error {
 // RebuildBloomFiltered builds the Bloom filter of Filtered from IDs now, for
 // rows that were added elsewhere.
 func (c *CachedUsers) RebuildBloomFiltered(ctx context.Context) error {
-	return usersFiltered.RebuildBloom(ctx, &c.cache, &usersFilteredCall{})
+	return bloom.Rebuild(ctx, usersFiltered, &c.cache, &usersFilteredCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the
@@ -1227,8 +1224,8 @@ var offersGet = cached.NewRead(&cached.Policy{
 	Fingerprint: 0x693ce56728fbf4a2,
 	TTL:         time.Hour,
 	NullTTL:     time.Minute,
-	Stale:       time.Hour,
 	Jitter:      0.1,
+	Stale:       refresh.StaleFor(time.Hour),
 	Local:       local.For(time.Hour),
 })
 
@@ -1271,11 +1268,6 @@ func (call *offersGetCall) Decode(d *codec.Decoder) {
 	decodeOfferPtr(d, &call.ret)
 }
 
-func (call *offersGetCall) CopyResults(from cached.Call) {
-	kept := from.(*offersGetCall)
-	copyOfferPtr(&call.ret, &kept.ret)
-}
-
 func (call *offersGetCall) Ignore(ctx context.Context) {
 	_, _ = requestID(ctx)
 }
@@ -1284,7 +1276,7 @@ func (call *offersGetCall) Ignore(ctx context.Context) {
 // ret.Ends. A result is not stored if ret.Pending. The origin is asked only for
 // the ids that are missing.
 func (c *CachedOffers) Many(ctx context.Context, ids []int) ([]Offer, error) {
-	batch := cached.Batch[offersManyCall, int, Offer]{
+	batch := batches.Batch[offersManyCall, int, Offer]{
 		Name:  "origins.Offers.Many",
 		Read:  offersMany,
 		Parts: func(call *offersManyCall) (*int, *Offer) { return &call.id, &call.ret },
@@ -1293,7 +1285,7 @@ func (c *CachedOffers) Many(ctx context.Context, ids []int) ([]Offer, error) {
 	load := func(ctx context.Context, _ *offersManyCall, ids []int) ([]Offer, error) {
 		return c.next.Many(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 var offersMany = cached.NewRead(&cached.Policy{
@@ -1405,7 +1397,7 @@ func (c *CachedOffers) Visible(ctx context.Context, ids []int) (map[int]bool, er
 	if !(!isAdmin(ctx)) {
 		ctx = runtime.Bypass(ctx)
 	}
-	batch := cached.Batch[offersVisibleCall, int, bool]{
+	batch := batches.Batch[offersVisibleCall, int, bool]{
 		Name:  "origins.Offers.Visible",
 		Read:  offersVisible,
 		Parts: func(call *offersVisibleCall) (*int, *bool) { return &call.id, &call.ret },
@@ -1413,7 +1405,7 @@ func (c *CachedOffers) Visible(ctx context.Context, ids []int) (map[int]bool, er
 	load := func(ctx context.Context, _ *offersVisibleCall, ids []int) (map[int]bool, error) {
 		return c.next.Visible(ctx, ids)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 var offersVisible = cached.NewRead(&cached.Policy{
@@ -1765,13 +1757,6 @@ func decodeOfferPtr(d *codec.Decoder, v **Offer) {
 	}
 }
 
-func copyOfferPtr(dst, src **Offer) {
-	*dst = *src
-	if codec.ClonePointer(dst) {
-		detachOffer(*dst)
-	}
-}
-
 func encodeOffer(e *codec.Encoder, v *Offer) {
 	e.Int(int64(v.ID))
 	if e.Present(v.Ends != nil) {
@@ -1847,10 +1832,6 @@ func decodeListing(d *codec.Decoder, v *Listing) {
 	for i := range codec.ReadSlice(d, &v.Users, 2) {
 		decodeUser(d, &v.Users[i])
 	}
-}
-
-func detachOffer(v *Offer) {
-	codec.ClonePointer(&v.Ends)
 }
 
 // If this does not compile, User has changed: run cachegen again.

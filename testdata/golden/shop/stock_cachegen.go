@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/locks"
+	"github.com/cachegen/cachegen/runtime/refresh"
 )
 
 // If this does not compile, the runtime has changed: run cachegen again.
@@ -148,7 +150,7 @@ var stockTotal = cached.NewRead(&cached.Policy{
 	Package:     "github.com/cachegen/cachegen/testdata/golden/shop",
 	Fingerprint: 0x6b2ba5d5e600a17a,
 	TTL:         time.Second,
-	Stale:       cached.Forever,
+	Stale:       refresh.StaleFor(cached.Forever),
 	TagNames:    []string{"item"},
 	Scope:       tenantOf,
 })
@@ -239,7 +241,7 @@ func (call *stockOwnerCall) Detach() {
 // Counts caches each row for 1m, and a missing row for 12s. Entries are tagged
 // item(each(skus)). The origin is asked only for the ids that are missing.
 func (c *CachedStock) Counts(ctx context.Context, site int, skus ...string) (map[string]int, error) {
-	batch := cached.Batch[stockCountsCall, string, int]{
+	batch := batches.Batch[stockCountsCall, string, int]{
 		Name:  "shop.Stock.Counts",
 		Read:  stockCounts,
 		Like:  stockCountsCall{site: site},
@@ -248,7 +250,7 @@ func (c *CachedStock) Counts(ctx context.Context, site int, skus ...string) (map
 	load := func(ctx context.Context, like *stockCountsCall, skus []string) (map[string]int, error) {
 		return c.next.Counts(ctx, like.site, skus...)
 	}
-	return cached.Map(ctx, &c.cache, batch, skus, load)
+	return batches.Map(ctx, &c.cache, batch, skus, load)
 }
 
 var stockCounts = cached.NewRead(&cached.Policy{

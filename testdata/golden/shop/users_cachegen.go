@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
@@ -144,11 +145,6 @@ func (call *usersGetByEmailCall) Decode(d *codec.Decoder) {
 	decodeUserPtr(d, &call.ret)
 }
 
-func (call *usersGetByEmailCall) CopyResults(from cached.Call) {
-	kept := from.(*usersGetByEmailCall)
-	copyUserPtr(&call.ret, &kept.ret)
-}
-
 func (call *usersGetByEmailCall) Detach() {
 	codec.CloneString(&call.email)
 }
@@ -156,7 +152,7 @@ func (call *usersGetByEmailCall) Detach() {
 // GetMany shares the entries of GetByID. The origin is asked only for the ids
 // that are missing.
 func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error) {
-	batch := cached.Batch[usersGetByIDCall, int64, *User]{
+	batch := batches.Batch[usersGetByIDCall, int64, *User]{
 		Name:  "shop.Users.GetMany",
 		Read:  usersGetByID,
 		Parts: func(call *usersGetByIDCall) (*int64, **User) { return &call.id, &call.ret },
@@ -165,7 +161,7 @@ func (c *CachedUsers) GetMany(ctx context.Context, ids []int64) ([]*User, error)
 	load := func(ctx context.Context, _ *usersGetByIDCall, ids []int64) ([]*User, error) {
 		return c.next.GetMany(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ListByOrg caches its result for 30s, if page.Limit <= 100.
@@ -462,7 +458,7 @@ func (c *CachedUsers) EvictTagUser(ctx context.Context, id int64) error {
 // RebuildBloomIDByEmail builds the Bloom filter of IDByEmail from AllEmails
 // now, for rows that were added elsewhere.
 func (c *CachedUsers) RebuildBloomIDByEmail(ctx context.Context) error {
-	return usersIDByEmail.RebuildBloom(ctx, &c.cache, &usersIDByEmailCall{})
+	return bloom.Rebuild(ctx, usersIDByEmail, &c.cache, &usersIDByEmailCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the
@@ -514,13 +510,6 @@ func decodeUserPtr(d *codec.Decoder, v **User) {
 	}
 }
 
-func copyUserPtr(dst, src **User) {
-	*dst = *src
-	if codec.ClonePointer(dst) {
-		detachUser(*dst)
-	}
-}
-
 func keyPage(k *codec.Key, v Page) {
 	k.Open()
 	k.Int(int64(v.Offset))
@@ -564,10 +553,6 @@ func decodeUser(d *codec.Decoder, v *User) {
 	for i := range codec.ReadSlice(d, &v.Roles, 1) {
 		v.Roles[i] = d.String()
 	}
-}
-
-func detachUser(v *User) {
-	codec.CloneSlice(&v.Roles)
 }
 
 // If this does not compile, Page has changed: run cachegen again.

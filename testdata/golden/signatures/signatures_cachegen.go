@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/local"
@@ -412,13 +413,6 @@ func (call *repoSeveralCall) Decode(d *codec.Decoder) {
 	decodeStringPtr(d, &call.ret3)
 }
 
-func (call *repoSeveralCall) CopyResults(from cached.Call) {
-	kept := from.(*repoSeveralCall)
-	copyRows(&call.ret, &kept.ret)
-	call.ret2 = kept.ret2
-	copyStringPtr(&call.ret3, &kept.ret3)
-}
-
 func (call *repoSeveralCall) Watch(key *codec.Key) {
 	keyRowPtr(key, call.filter)
 	keyIntSlice(key, call.ids)
@@ -568,31 +562,31 @@ func (call *repoUnexportedCall) Decode(d *codec.Decoder) {
 // that are missing.
 func (c *CachedRepo) Values(ids IDs) (Rows, error) {
 	ctx := context.Background()
-	batch := cached.Batch[repoNoContextCall, int, *Row]{
+	batch := batches.Batch[repoNoContextCall, int, *Row]{
 		Name:  "signatures.Repo.Values",
 		Read:  repoNoContext,
 		Parts: func(call *repoNoContextCall) (*int, **Row) { return &call.id, &call.ret },
 	}
 	by := func(ret *Row) int { return ret.ID }
 	load := func(_ context.Context, _ *repoNoContextCall, ids []int) ([]*Row, error) {
-		return cached.SlicePointers(c.next.Values(ids))
+		return batches.SlicePointers(c.next.Values(ids))
 	}
-	return cached.SliceValues(cached.Slice(ctx, &c.cache, batch, ids, by, load))
+	return batches.SliceValues(batches.Slice(ctx, &c.cache, batch, ids, by, load))
 }
 
 // Pointers shares the entries of NoError. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) Pointers(ctx context.Context, ids ...int) map[int]*Row {
-	batch := cached.Batch[repoNoErrorCall, int, Row]{
+	batch := batches.Batch[repoNoErrorCall, int, Row]{
 		Name:    "signatures.Repo.Pointers",
 		Read:    repoNoError,
 		Parts:   func(call *repoNoErrorCall) (*int, *Row) { return &call.id, &call.ret },
 		NoError: true,
 	}
 	load := func(ctx context.Context, _ *repoNoErrorCall, ids []int) (map[int]Row, error) {
-		return cached.MapValues(c.next.Pointers(ctx, ids...), nil)
+		return batches.MapValues(c.next.Pointers(ctx, ids...), nil)
 	}
-	ret, _ := cached.MapPointers(cached.Map(ctx, &c.cache, batch, ids, load))
+	ret, _ := batches.MapPointers(batches.Map(ctx, &c.cache, batch, ids, load))
 	return ret
 }
 
@@ -641,7 +635,7 @@ func (call *repoInOrgCall) Decode(d *codec.Decoder) {
 // ManyInOrg shares the entries of InOrg. The origin is asked only for the ids
 // that are missing.
 func (c *CachedRepo) ManyInOrg(ctx context.Context, org int, ids []int) ([]Row, error) {
-	batch := cached.Batch[repoInOrgCall, int, Row]{
+	batch := batches.Batch[repoInOrgCall, int, Row]{
 		Name:  "signatures.Repo.ManyInOrg",
 		Read:  repoInOrg,
 		Like:  repoInOrgCall{org: org},
@@ -651,13 +645,13 @@ func (c *CachedRepo) ManyInOrg(ctx context.Context, org int, ids []int) ([]Row, 
 	load := func(ctx context.Context, like *repoInOrgCall, ids []int) ([]Row, error) {
 		return c.next.ManyInOrg(ctx, like.org, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // ByNames caches each row for 1m, and a missing row for 12s. The origin is
 // asked only for the ids that are missing.
 func (c *CachedRepo) ByNames(ctx context.Context, arg1 []string) ([]*Row, error) {
-	batch := cached.Batch[repoByNamesCall, string, *Row]{
+	batch := batches.Batch[repoByNamesCall, string, *Row]{
 		Name:  "signatures.Repo.ByNames",
 		Read:  repoByNames,
 		Parts: func(call *repoByNamesCall) (*string, **Row) { return &call.item, &call.ret },
@@ -666,7 +660,7 @@ func (c *CachedRepo) ByNames(ctx context.Context, arg1 []string) ([]*Row, error)
 	load := func(ctx context.Context, _ *repoByNamesCall, arg1 []string) ([]*Row, error) {
 		return c.next.ByNames(ctx, arg1)
 	}
-	return cached.Slice(ctx, &c.cache, batch, arg1, by, load)
+	return batches.Slice(ctx, &c.cache, batch, arg1, by, load)
 }
 
 var repoByNames = cached.NewRead(&cached.Policy{
@@ -1396,16 +1390,6 @@ func decodeStringPtr(d *codec.Decoder, v **string) {
 	if codec.ReadPointer(d, v, 1) {
 		**v = d.String()
 	}
-}
-
-func copyRows(dst, src *Rows) {
-	*dst = *src
-	codec.CloneSlice(dst)
-}
-
-func copyStringPtr(dst, src **string) {
-	*dst = *src
-	codec.ClonePointer(dst)
 }
 
 func copyRowPtr(dst, src **Row) {

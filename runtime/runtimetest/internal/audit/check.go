@@ -3,14 +3,13 @@ package audit
 import (
 	"slices"
 
-	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
 )
 
 // staleEntry is an entry that has outlived a change of its answer.
 type staleEntry struct {
 	held
-	now *cached.Entry
+	now *Entry
 	// culprit is the likeliest of the span's writes.
 	culprit *write
 	writes  []*write

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
@@ -53,16 +52,16 @@ func (e *evictions) take() evicted {
 func (e evicted) has(key string) bool { return e.targets[store.Target{Key: key}] }
 
 // spares reports whether a cache would still give the answer that it had before.
-func (e evicted) spares(before *cached.Entry) bool {
+func (e evicted) spares(before *Entry) bool {
 	return e.sparesEntry(before) || e.sparesRefusal(before)
 }
 
-func (e evicted) sparesEntry(before *cached.Entry) bool {
+func (e evicted) sparesEntry(before *Entry) bool {
 	return before.Stored && !e.has(before.Key) && !slices.ContainsFunc(before.Versions, e.has)
 }
 
 // sparesRefusal reports whether a Bloom filter would go on saying that there is no such row.
-func (e evicted) sparesRefusal(before *cached.Entry) bool {
+func (e evicted) sparesRefusal(before *Entry) bool {
 	member := store.Target{Key: before.Filter, Member: keys.MemberOf([]byte(before.Key))}
 	return before.Filter != "" && before.Kind == entry.Null && !e.has(before.Filter) && !e.targets[member]
 }

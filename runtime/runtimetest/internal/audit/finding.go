@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
 )
 
@@ -105,7 +104,7 @@ func differingSlots(a, b *call) (texts []string) {
 }
 
 // describeDifference names the first field in which two answers differ.
-func describeDifference(r *read, a, b *cached.Entry, nameA, nameB string) string {
+func describeDifference(r *read, a, b *Entry, nameA, nameB string) string {
 	if !isValue(a) || !isValue(b) {
 		return fmt.Sprintf("%s %s, and %s %s", nameA, describeAnswer(r, a), nameB, describeAnswer(r, b))
 	}
@@ -122,9 +121,9 @@ func describeDifference(r *read, a, b *cached.Entry, nameA, nameB string) string
 	return nameA + " and " + nameB + " differ"
 }
 
-func isValue(e *cached.Entry) bool { return !e.Failed && e.Kind == entry.Value }
+func isValue(e *Entry) bool { return !e.Failed && e.Kind == entry.Value }
 
-func describeAnswer(r *read, e *cached.Entry) string {
+func describeAnswer(r *read, e *Entry) string {
 	switch {
 	case e.Err != nil:
 		return fmt.Sprintf("says %q", e.Err.Error())

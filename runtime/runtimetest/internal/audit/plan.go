@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 )
 
@@ -45,7 +44,7 @@ type round struct {
 
 type held struct {
 	*call
-	entry *cached.Entry
+	entry *Entry
 	aimed bool
 }
 
@@ -123,7 +122,7 @@ func (o *round) hold(c *call, aimed bool) {
 }
 
 // learn keeps a call's answer, and the values in it.
-func (a *Auditor) learn(c *call, e *cached.Entry) {
+func (a *Auditor) learn(c *call, e *Entry) {
 	unchanged := sameAnswer(e, c.last)
 	c.last = e
 	if unchanged {

@@ -24,7 +24,7 @@ type call struct {
 	byTest bool
 	// tried is the round in which it was last loaded, or 0.
 	tried int
-	last  *cached.Entry
+	last  *Entry
 	// shows has the values in its arguments and its last answer.
 	shows []value
 	// promising is set if a write that it was aimed at has evicted it since, so it may have a row now.
@@ -79,7 +79,7 @@ func (r *read) noteTestCall(c *call) {
 func (c *call) hasRow() bool { return c.read.hasRow(c.last) }
 
 // hasRow is false for a missing row, and for results that are all empty or zero.
-func (r *read) hasRow(e *cached.Entry) bool {
+func (r *read) hasRow(e *Entry) bool {
 	if e == nil || e.Failed || e.Kind != entry.Value {
 		return false
 	}
@@ -96,7 +96,7 @@ type probe struct {
 	keyOnly     bool
 	intercepted bool
 
-	entry    *cached.Entry
+	entry    *Entry
 	panicked bool
 }
 
@@ -120,15 +120,15 @@ func (p *probe) intercept(ctx context.Context, l *cached.Lookup) context.Context
 	}
 	p.intercepted = true
 	if !p.keyOnly {
-		p.entry = cached.EntryOf(ctx, l, &p.read.guard)
-	} else if key := cached.KeyOf(ctx, l); key != "" {
-		p.entry = &cached.Entry{Key: key}
+		p.entry = entryOf(ctx, l, &p.read.guard)
+	} else if key := keyOf(ctx, l); key != "" {
+		p.entry = &Entry{Key: key}
 	}
 	return nil
 }
 
 // run returns nil if the call would not be cached, or has failed in a way that says nothing.
-func (a *Auditor) run(c *call, keyOnly bool) (_ *cached.Entry, timedOut bool) {
+func (a *Auditor) run(c *call, keyOnly bool) (_ *Entry, timedOut bool) {
 	a.probing.Store(true)
 	defer a.probing.Store(false)
 	spy := &spy{Context: c.context, all: &a.contexts}
@@ -190,7 +190,7 @@ func (c *call) inputs(ctx context.Context) []reflect.Value {
 }
 
 // load gives up on a read that runs out of time, so that a test waits for it only once.
-func (a *Auditor) load(c *call) *cached.Entry {
+func (a *Auditor) load(c *call) *Entry {
 	if c.read.skipped || c.dropped {
 		return nil
 	}
@@ -210,7 +210,7 @@ func (a *Auditor) keyOf(c *call) string {
 }
 
 // sameAnswer ignores how a missing row is said, and the bytes in which equal maps differ.
-func sameAnswer(a, b *cached.Entry) bool {
+func sameAnswer(a, b *Entry) bool {
 	switch {
 	case a == nil || b == nil:
 		return false
@@ -230,7 +230,7 @@ const (
 )
 
 // isSteady drops a call whose answer varies without any write.
-func (a *Auditor) isSteady(c *call, answer *cached.Entry) bool {
+func (a *Auditor) isSteady(c *call, answer *Entry) bool {
 	began := time.Now()
 	for i := 0; i < confirmations && time.Since(began) < maxConfirmation; i++ {
 		if !sameAnswer(answer, a.load(c)) {

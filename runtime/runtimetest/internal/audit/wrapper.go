@@ -90,9 +90,9 @@ func (a *Auditor) newWrapper(outliner cached.Outliner, outline *cached.Outline) 
 }
 
 func newRead(m *method) *read {
-	policy, key := cached.PolicyOf(m.Read)
+	policy := &m.Read.Policy
 	r := &read{
-		method: m, policy: policy, families: []keys.Family{key.Family()},
+		method: m, policy: policy, families: []keys.Family{m.Read.Key.Family()},
 		function: reflect.ValueOf(m.Func), contextAt: -1, byID: map[string]*call{},
 	}
 	for _, name := range policy.TagNames {
@@ -131,7 +131,7 @@ func fieldsOf(call cached.Call) (fields []reflect.Value) {
 
 func (r *read) argumentsOf(call cached.Call) []reflect.Value { return fieldsOf(call)[:len(r.params)] }
 
-func (r *read) resultsOf(e *cached.Entry) []reflect.Value {
+func (r *read) resultsOf(e *Entry) []reflect.Value {
 	if e.Results == nil {
 		return nil
 	}

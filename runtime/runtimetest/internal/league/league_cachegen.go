@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/tables"
@@ -634,7 +635,7 @@ func (call *tablesFindCall) Decode(d *codec.Decoder) {
 // The origin is asked only for the ids that are missing.
 func (c *CachedTables) Teams(ids []int) (map[int]string, error) {
 	ctx := context.Background()
-	batch := cached.Batch[tablesTeamsCall, int, string]{
+	batch := batches.Batch[tablesTeamsCall, int, string]{
 		Name:  "league.Tables.Teams",
 		Read:  tablesTeams,
 		Parts: func(call *tablesTeamsCall) (*int, *string) { return &call.id, &call.ret },
@@ -642,7 +643,7 @@ func (c *CachedTables) Teams(ids []int) (map[int]string, error) {
 	load := func(_ context.Context, _ *tablesTeamsCall, ids []int) (map[int]string, error) {
 		return c.next.Teams(ids)
 	}
-	return cached.Map(ctx, &c.cache, batch, ids, load)
+	return batches.Map(ctx, &c.cache, batch, ids, load)
 }
 
 var tablesTeams = cached.NewRead(&cached.Policy{

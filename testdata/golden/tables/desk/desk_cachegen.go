@@ -116,7 +116,7 @@ func (c *CachedDesk) Receive(ctx context.Context, id int32, authorID uint) error
 			tables.Evict(targets.UnscopedTag, "books.where.id", tables.Int(id))
 			tables.Evict(targets.UnscopedTag, "books.where.author_id-2", tables.Int(authorID))
 			tables.Evict(targets.UnscopedTag, "books.where.author_id", tables.Int(authorID))
-			bloom.Member(targets, cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Unscoped: true}).Int(int64(id))
+			bloom.Member(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library", Unscoped: true}).Int(int64(id))
 		},
 		Values: []any{id, authorID},
 	}

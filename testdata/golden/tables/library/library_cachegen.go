@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/bloom"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
@@ -173,7 +174,7 @@ func (call *libraryByIDCall) List(ctx context.Context, next any, add func(cached
 // ByIDs shares the entries of ByID. The origin is asked only for the ids that
 // are missing.
 func (c *CachedLibrary) ByIDs(ctx context.Context, ids []int64) ([]*Book, error) {
-	batch := cached.Batch[libraryByIDCall, int64, *Book]{
+	batch := batches.Batch[libraryByIDCall, int64, *Book]{
 		Name:  "library.Library.ByIDs",
 		Read:  libraryByID,
 		Parts: func(call *libraryByIDCall) (*int64, **Book) { return &call.id, &call.ret },
@@ -182,7 +183,7 @@ func (c *CachedLibrary) ByIDs(ctx context.Context, ids []int64) ([]*Book, error)
 	load := func(ctx context.Context, _ *libraryByIDCall, ids []int64) ([]*Book, error) {
 		return c.next.ByIDs(ctx, ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 // IDs goes straight to the origin.
@@ -245,11 +246,6 @@ func (call *libraryPageCall) Encode(e *codec.Encoder) {
 func (call *libraryPageCall) Decode(d *codec.Decoder) {
 	*call = libraryPageCall{authorID: call.authorID, shelf: call.shelf, offset: call.offset}
 	decodeBookSlice(d, &call.ret)
-}
-
-func (call *libraryPageCall) CopyResults(from cached.Call) {
-	kept := from.(*libraryPageCall)
-	copyBookSlice(&call.ret, &kept.ret)
 }
 
 func (call *libraryPageCall) Detach() {
@@ -366,7 +362,7 @@ func (c *CachedLibrary) Add(ctx context.Context, b *Book) error {
 		Targets: func(targets *cached.Targets) {
 			if targets.Unknown() {
 				tables.EvictAll(targets.UnscopedTag, "books.all", "books.all-2", "books.all-3")
-				targets.DropFilter(cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
+				bloom.Drop(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
 			}
 			if targets.Returned() {
 				var id, isbn, authorID, shelf, series tables.Value
@@ -402,9 +398,9 @@ func (c *CachedLibrary) Add(ctx context.Context, b *Book) error {
 					}
 				}
 				if b != nil {
-					bloom.Member(targets, cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"}).Int(b.ID)
+					bloom.Member(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"}).Int(b.ID)
 				} else {
-					targets.DropFilter(cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
+					bloom.Drop(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
 				}
 			}
 		},
@@ -439,13 +435,13 @@ func (c *CachedLibrary) Save(ctx context.Context, b *Book) error {
 			}
 			if targets.Unknown() {
 				tables.EvictAll(targets.UnscopedTag, "books.all", "books.all-2")
-				targets.DropFilter(cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
+				bloom.Drop(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
 			}
 			if targets.Returned() {
 				if b != nil {
-					bloom.Member(targets, cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"}).Int(b.ID)
+					bloom.Member(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"}).Int(b.ID)
 				} else {
-					targets.DropFilter(cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
+					bloom.Drop(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"})
 				}
 			}
 		},
@@ -500,7 +496,7 @@ func (c *CachedLibrary) Move(ctx context.Context, id int64, to int64) (int64, er
 			tables.Evict(targets.UnscopedTag, "books.where.id", tables.Int(id))
 			tables.Evict(targets.UnscopedTag, "books.where.author_id-2", tables.Int(to))
 			tables.Evict(targets.UnscopedTag, "books.where.author_id", tables.Int(to))
-			bloom.Member(targets, cached.Ref{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"}).Int(id)
+			bloom.Member(targets, bloom.Getter{Name: "library.Library.ByID", Package: "github.com/cachegen/cachegen/testdata/golden/tables/library"}).Int(id)
 			if targets.Unknown() {
 				tables.EvictAll(targets.UnscopedTag, "books.all-3")
 			}
@@ -619,7 +615,7 @@ func (c *CachedLibrary) EvictTagSales(ctx context.Context, country string) error
 // RebuildBloomByID builds the Bloom filter of ByID from IDs now, for rows that
 // were added elsewhere.
 func (c *CachedLibrary) RebuildBloomByID(ctx context.Context) error {
-	return libraryByID.RebuildBloom(ctx, &c.cache, &libraryByIDCall{})
+	return bloom.Rebuild(ctx, libraryByID, &c.cache, &libraryByIDCall{})
 }
 
 // Builds compare these digests, and a read on which they disagree goes to the
@@ -695,11 +691,6 @@ func decodeBookSlice(d *codec.Decoder, v *[]Book) {
 	for i := range codec.ReadSlice(d, v, 6) {
 		decodeBook(d, &(*v)[i])
 	}
-}
-
-func copyBookSlice(dst, src *[]Book) {
-	*dst = *src
-	codec.CloneSlice(dst)
 }
 
 func keyNullInt64(k *codec.Key, v sql.NullInt64) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachegen/cachegen/runtime"
+	"github.com/cachegen/cachegen/runtime/batches"
 	"github.com/cachegen/cachegen/runtime/cached"
 	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/locks"
@@ -243,7 +244,7 @@ func (call *ordersLinesCall) Detach() {
 // origin is asked only for the ids that are missing.
 func (c *CachedOrders) Many(ids []UUID) ([]Order, error) {
 	ctx := context.Background()
-	batch := cached.Batch[ordersManyCall, UUID, Order]{
+	batch := batches.Batch[ordersManyCall, UUID, Order]{
 		Name:  "odd.Orders.Many",
 		Read:  ordersMany,
 		Parts: func(call *ordersManyCall) (*UUID, *Order) { return &call.id, &call.ret },
@@ -252,7 +253,7 @@ func (c *CachedOrders) Many(ids []UUID) ([]Order, error) {
 	load := func(_ context.Context, _ *ordersManyCall, ids []UUID) ([]Order, error) {
 		return c.next.Many(ids)
 	}
-	return cached.Slice(ctx, &c.cache, batch, ids, by, load)
+	return batches.Slice(ctx, &c.cache, batch, ids, by, load)
 }
 
 var ordersMany = cached.NewRead(&cached.Policy{

@@ -1,4 +1,4 @@
-package cached
+package batches
 
 import (
 	"cmp"
@@ -9,56 +9,53 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cachegen/cachegen/runtime/cached"
+	"github.com/cachegen/cachegen/runtime/codec"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/entry"
 )
 
-// batchLoader hides a batch's types from its source.
-type batchLoader interface {
-	load(ctx context.Context, s *source, items []*engine.Item) error
-	// detach returns a loader that may outlive the call.
-	detach() batchLoader
-}
-
-func (b *batchRun[C, K, R]) detach() batchLoader {
-	detached := &batchRun[C, K, R]{Batch: b.Batch, fetch: b.fetch}
-	detached.Like = *any(Clone(asCall(&b.Like))).(*C)
+// Detach implements cached.Loader.
+func (b *run[C, K, R]) Detach() cached.Loader {
+	detached := &run[C, K, R]{Batch: b.Batch, fetch: b.fetch}
+	detached.Like = *any(cached.Clone(asCall(&b.Like))).(*C)
 	return detached
 }
 
-// load matches rows to ids by their keys. A row that nobody asked for, two rows for one id, or a
-// not-found for part of the ids would each make the pieced-together result differ from the origin's.
-func (b *batchRun[C, K, R]) load(ctx context.Context, s *source, items []*engine.Item) error {
+// Load implements cached.Loader. It matches rows to ids by their keys. A row that nobody asked for, two
+// rows for one id, or a not-found for part of the ids would each make the pieced-together result differ
+// from the origin'calls.
+func (b *run[C, K, R]) Load(ctx context.Context, calls *cached.Calls, items []*engine.Item) error {
 	items = slices.SortedFunc(slices.Values(items), func(a, b *engine.Item) int { return cmp.Compare(a.Index, b.Index) })
-	unanswered := make(map[string]*answer, len(items))
+	unanswered := make(map[string]*cached.Answer, len(items))
 	for _, item := range items {
-		a := &s.answers[item.Index]
-		*a = answer{call: a.call, kind: entry.Absent, omitted: true, loaded: true}
+		a := &calls.Answers[item.Index]
+		*a = cached.Answer{Call: a.Call, Kind: entry.Absent, Omitted: true}
 		unanswered[item.Key] = a
-		_, ret := b.Parts(any(a.call).(*C))
+		_, ret := b.Parts(any(a.Call).(*C))
 		*ret = *new(R) // in a refresh, it is the row that the caller was given
 	}
 	ids := b.ids
 	if !b.shadow {
-		ids = b.omittedIDs(s, items)
+		ids = b.omittedIDs(calls, items)
 	}
 
 	irregular, probe := false, b.Like
 	whole, err := b.fetch(ctx, &b.Like, ids, func(id K, row R) {
-		slot, _ := b.Parts(&probe)
-		*slot = id
-		key, _ := s.entryKey(ctx, asCall(&probe))
+		field, _ := b.Parts(&probe)
+		*field = id
+		key, _ := calls.KeyOf(ctx, asCall(&probe))
 		a := unanswered[string(key)]
 		if a == nil {
 			irregular = true
 			return
 		}
 		delete(unanswered, string(key))
-		_, ret := b.Parts(any(a.call).(*C))
+		_, ret := b.Parts(any(a.Call).(*C))
 		*ret = row
-		a.omitted = false
-		if !isNil(a.call) {
-			a.kind = entry.Value
+		a.Omitted = false
+		if !cached.IsNil(a.Call) {
+			a.Kind = entry.Value
 		}
 	})
 	if b.shadow {
@@ -68,21 +65,21 @@ func (b *batchRun[C, K, R]) load(ctx context.Context, s *source, items []*engine
 	// A database may hold two ids equal that differ here, as "Ann" and "ann" do under most collations,
 	// and return their row once. So the ids that it left out are missing only if it says so again.
 	partial := len(unanswered) > 0 && len(unanswered) < len(items)
-	if err == nil && !irregular && partial && !isNumber[K]() && s.mayBeCollated(ctx, items) {
-		_, err = b.fetch(ctx, &b.Like, b.omittedIDs(s, items), func(K, R) { irregular = true })
+	if err == nil && !irregular && partial && !isNumber[K]() && mayBeCollated(ctx, calls, items) {
+		_, err = b.fetch(ctx, &b.Like, b.omittedIDs(calls, items), func(K, R) { irregular = true })
 	}
-	if err == nil && irregular || err != nil && s.read.classify(err).matches != 0 {
+	if err == nil && irregular || err != nil && b.Read.SaysNotFound(err) {
 		return engine.ErrIrregular
 	}
 	return err
 }
 
 // omittedIDs returns the ids of the items that have no row so far.
-func (b *batchRun[C, K, R]) omittedIDs(s *source, items []*engine.Item) []K {
+func (b *run[C, K, R]) omittedIDs(calls *cached.Calls, items []*engine.Item) []K {
 	ids := make([]K, 0, len(items))
 	for _, item := range items {
-		if a := &s.answers[item.Index]; a.omitted {
-			id, _ := b.Parts(any(a.call).(*C))
+		if a := &calls.Answers[item.Index]; a.Omitted {
+			id, _ := b.Parts(any(a.Call).(*C))
 			ids = append(ids, *id)
 		}
 	}
@@ -90,16 +87,18 @@ func (b *batchRun[C, K, R]) omittedIDs(s *source, items []*engine.Item) []K {
 }
 
 // mayBeCollated reports whether an id that the origin left out resembles one that it answered.
-func (s *source) mayBeCollated(ctx context.Context, items []*engine.Item) bool {
+func mayBeCollated(ctx context.Context, calls *cached.Calls, items []*engine.Item) bool {
 	omitted := make(map[string]bool, len(items)) // by skeleton
+	var args codec.Key
 	for _, item := range items {
-		a := &s.answers[item.Index]
-		s.entryKey(ctx, a.call)
-		skeleton, ascii := skeletonOf(string(s.scratch.args.Bytes()))
-		if other, seen := omitted[skeleton]; !ascii || seen && other != a.omitted {
+		a := &calls.Answers[item.Index]
+		args.Reset()
+		a.Call.Key(ctx, &args)
+		skeleton, ascii := skeletonOf(string(args.Bytes()))
+		if other, seen := omitted[skeleton]; !ascii || seen && other != a.Omitted {
 			return true
 		}
-		omitted[skeleton] = a.omitted
+		omitted[skeleton] = a.Omitted
 	}
 	return false
 }

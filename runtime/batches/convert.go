@@ -1,4 +1,4 @@
-package cached
+package batches
 
 // The functions here let a batch share the entries of a getter that returns *T where the batch has T, or the reverse.
 // They take and return the origin's error, so that they wrap a call. They keep nil apart from empty.
