@@ -26,6 +26,9 @@ type comparison struct {
 	unit          string
 	lowerIsBetter bool
 	note          string
+	// serverBusy is the share of cachegen's turns in which Redis's one thread was working. However
+	// cheap the client became, it could be faster only by the inverse of that, for the same commands.
+	serverBusy float64
 }
 
 // ratio is the median and the quartiles of the rounds' ratios. Above 1, cachegen is better.

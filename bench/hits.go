@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/cachegen/cachegen/bench/users"
@@ -21,6 +20,13 @@ var (
 	hundredRows = workload[[]users.User]{1000,
 		func(s users.Store, ctx context.Context, id int64) (*[]users.User, error) {
 			list, err := s.List(ctx, id)
+			return &list, err
+		}}
+
+	oneLocalRow      = workload[users.User]{users.Rows, users.Store.GetLocal}
+	hundredLocalRows = workload[[]users.User]{200,
+		func(s users.Store, ctx context.Context, id int64) (*[]users.User, error) {
+			list, err := s.ListLocal(ctx, id)
 			return &list, err
 		}}
 )
@@ -87,10 +93,11 @@ func hits[V any](w workload[V], callers int, start func(*rig) site) func(*rig) c
 	}
 }
 
-func localHits(r *rig) comparison {
-	w := workload[users.User]{users.Rows, users.Store.GetLocal}
-	origin := &users.Origin{}
-	return w.race(r, 64, origin, w.getters(r, single(r), origin, localPeers[users.User]()))
+func localHits[V any](w workload[V]) func(*rig) comparison {
+	return func(r *rig) comparison {
+		origin := &users.Origin{}
+		return w.race(r, 64, origin, w.getters(r, single(r), origin, localPeers[V]()))
+	}
 }
 
 func encrypted[V any](w workload[V]) func(*rig) comparison {
@@ -108,19 +115,15 @@ func encrypted[V any](w workload[V]) func(*rig) comparison {
 func memory(r *rig) comparison {
 	const entries = 20_000
 	s := single(r)
-	admin := r.connect(s, 0)
 	used := func() float64 {
 		time.Sleep(200 * time.Millisecond) // Redis finishes resizing its tables in the background.
-		info := admin.InfoMap(r.ctx, "memory")
-		size, err := strconv.ParseFloat(info.Item("Memory", "used_memory"), 64)
-		r.check(err)
-		return size
+		return r.serverFigure("Memory", "used_memory")
 	}
 	c := comparison{unit: " B", lowerIsBetter: true}
 	for _, g := range oneRow.getters(r, s, &users.Origin{}, redisPeers[users.User]()) {
 		r.warm(entries, g.get)
 		full := used()
-		r.check(admin.FlushAll(r.ctx).Err())
+		r.check(r.server.FlushAll(r.ctx).Err())
 		c.figures = append(c.figures, figure{name: g.name, samples: []float64{(full - used()) / entries}})
 	}
 	return c

@@ -33,10 +33,15 @@ func (r *rig) race(callers int, contenders []contender) (comparison, []int64) {
 	}
 	names := make([]string, len(contenders))
 	calls := make([]int64, len(contenders))
+	var serverBusy []float64
 	turn := func(i int) float64 {
 		// No contender pays for collecting another's garbage.
 		goruntime.GC()
+		cpuBefore := r.serverCPU()
 		made, took := r.callFor(*window, callers, contenders[i])
+		if i == 0 {
+			serverBusy = append(serverBusy, (r.serverCPU()-cpuBefore)/took.Seconds())
+		}
 		calls[i] += made
 		return float64(made) / took.Seconds()
 	}
@@ -44,7 +49,8 @@ func (r *rig) race(callers int, contenders []contender) (comparison, []int64) {
 		names[i] = c.name
 		turn(i) // The first turn opens connections, and is not timed.
 	}
-	return comparison{figures: interleave(*rounds, names, turn), unit: "/s"}, calls
+	figures := interleave(*rounds, names, turn)
+	return comparison{figures: figures, unit: "/s", serverBusy: quantile(serverBusy, 0.5)}, calls
 }
 
 // slowRounds is the number of rounds for rows whose turns are long.

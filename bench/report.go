@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -49,10 +50,14 @@ func printRule(w io.Writer, figures int) {
 }
 
 // byScenario has a line for each scenario, with cachegen's ratio to the best other contender.
-type byScenario struct{ against string }
+type byScenario struct {
+	against string
+	// subject stands in for cachegen, if it is set.
+	subject string
+}
 
 func (l byScenario) printHeader(w io.Writer) {
-	printCells(w, "Work", "cachegen", l.against, "Ratio (quartiles)", "Notes")
+	printCells(w, "Work", cmp.Or(l.subject, "cachegen"), l.against, "Ratio (quartiles)", "Notes")
 	printCells(w, "---", "--:", "---", "--:", "---")
 }
 
@@ -65,6 +70,9 @@ func (byScenario) print(w io.Writer, r row) {
 	var notes []string
 	if r.note != "" {
 		notes = append(notes, r.note)
+	}
+	if r.serverBusy >= 0.1 {
+		notes = append(notes, "Redis "+round(100*r.serverBusy, 2)+"% busy")
 	}
 	for _, f := range r.figures[1:] {
 		if f.aside || *verbose {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -21,6 +22,8 @@ type rig struct {
 	cleanups   []func()
 	failing    sync.Mutex
 	namespaces int
+	// server is a client of the scenario's Redis, unless that is a cluster.
+	server redis.UniversalClient
 }
 
 func withRig(measure func(*rig) comparison) comparison {
@@ -65,7 +68,30 @@ func (r *rig) check(err error) {
 // site is the addresses of one server, or of a cluster's primaries.
 type site []string
 
-func single(r *rig) site { return site{redistest.Start(r).Addr} }
+func single(r *rig) site {
+	s := site{redistest.Start(r).Addr}
+	r.server = r.connect(s, 0)
+	return s
+}
+
+// serverFigure adds up numbers in a section of the server's INFO.
+func (r *rig) serverFigure(section string, names ...string) (sum float64) {
+	info := r.server.InfoMap(r.ctx, section)
+	for _, name := range names {
+		figure, err := strconv.ParseFloat(info.Item(section, name), 64)
+		r.check(err)
+		sum += figure
+	}
+	return sum
+}
+
+// serverCPU is the seconds of CPU time that the server has used, or 0 for a cluster.
+func (r *rig) serverCPU() float64 {
+	if r.server == nil {
+		return 0
+	}
+	return r.serverFigure("CPU", "used_cpu_sys", "used_cpu_user")
+}
 
 func cluster(r *rig) (s site) {
 	for _, primary := range redistest.StartCluster(r).Primaries {

@@ -17,16 +17,21 @@ type scenario struct {
 
 func allTables() []table {
 	return []table{
-		{title: "Common work", layout: byScenario{"Fastest peer"}, scenarios: commonWork()},
+		{title: "Common work", layout: byScenario{against: "Fastest peer"}, scenarios: commonWork()},
 		{
 			title:     "End to end: examples/sqlc on PostgreSQL",
 			layout:    byContender{"p99", "Queries for 100 requests"},
 			needs:     needPostgres,
 			scenarios: []scenario{{"End to end", endToEnd}},
 		},
-		{title: "Other work", layout: byScenario{"Best peer"}, scenarios: otherWork()},
-		{title: "What options cost", layout: byScenario{"Without it"}, scenarios: optionCosts()},
-		{title: "Generating code", layout: byScenario{"Beside"}, scenarios: generation()},
+		{title: "Other work", layout: byScenario{against: "Best peer"}, scenarios: otherWork()},
+		{
+			title:     "What no cache can beat",
+			layout:    byScenario{subject: "Speed", against: "Fastest peer"},
+			scenarios: limits(),
+		},
+		{title: "What options cost", layout: byScenario{against: "Without it"}, scenarios: optionCosts()},
+		{title: "Generating code", layout: byScenario{against: "Beside"}, scenarios: generation()},
 	}
 }
 
@@ -42,7 +47,7 @@ func commonWork() []scenario {
 		{"50% misses, one caller", mix{callers: 1, misses: 0.5}.besideLocal(byKey, byKeyLocal)},
 		{"`local=` in two caches, 1 ms away, 0.1% writes, 64 callers",
 			mix{callers: 64, writes: 0.001, caches: 2, start: distant}.inProcess(byKeyLocal)},
-		{"Local hit, 64 callers", localHits},
+		{"Local hit, 64 callers", localHits(oneLocalRow)},
 		{"Hit, one row, one caller", hits(oneRow, 1, single)},
 		{"Hit, one row, 64 callers", hits(oneRow, 64, single)},
 		{"Hit, 100 rows, one caller", hits(hundredRows, 1, single)},
@@ -60,12 +65,20 @@ func otherWork() []scenario {
 			mix{callers: 16, misses: 0.05, writes: 0.1, batch: 50}.redisOnly(ours)},
 		{"A join with derived evictions, 5% misses and 5% writes, 32 callers",
 			mix{callers: 32, misses: 0.05, writes: 0.05}.redisOnly(derived)},
+		{"Local hit, 100 rows, 64 callers", localHits(hundredLocalRows)},
 		{"Hit, 10 KB, 64 callers", hits(document(10_000), 64, single)},
 		{"Hit, 1 MB, 8 callers", hits(document(1_000_000), 8, single)},
 		{"Hit, one row, cluster of 3, 64 callers", hits(oneRow, 64, cluster)},
 		{"Stampede of 256 callers in 8 caches, p99", stampede},
 		{"Contended `lock`, 64 callers in 4 caches", sales},
 		{"Redis memory for one row", memory},
+	}
+}
+
+func limits() []scenario {
+	return []scenario{
+		{"A bare GET that is not decoded, one caller", bareGET},
+		{"A bare map and a copy of the row, 64 callers", bareMap},
 	}
 }
 
