@@ -77,18 +77,10 @@ func allocateOne[T any](d *Decoder) *T {
 // field for each.
 type Pointees[T any] struct{ block *T }
 
-// For returns the shared allocation while decoding.
+// For returns the shared allocation.
 func (p *Pointees[T]) For(d *Decoder) *T {
 	if p.block == nil {
 		p.block = allocateOne[T](d)
-	}
-	return p.block
-}
-
-// Get returns the shared allocation while copying.
-func (p *Pointees[T]) Get() *T {
-	if p.block == nil {
-		p.block = new(T)
 	}
 	return p.block
 }

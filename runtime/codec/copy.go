@@ -57,12 +57,6 @@ func ClonePointer[P ~*T, T any](p *P) bool {
 	return true
 }
 
-// CloneInto points *p, which is not nil, to a copy of its target in spare.
-func CloneInto[P ~*T, T any](p *P, spare *T) {
-	*spare = **p
-	*p = spare
-}
-
 // CloneSlice replaces *s with a copy, and returns its length.
 func CloneSlice[S ~[]T, T any](s *S) int {
 	old := *s
@@ -73,22 +67,6 @@ func CloneSlice[S ~[]T, T any](s *S) int {
 	copy(clone, old)
 	*s = clone
 	return len(clone)
-}
-
-// ClonePointers replaces *s with a copy that points to copies, all in one array, and returns it.
-func ClonePointers[S ~[]*T, T any](s *S) S {
-	if CloneSlice(s) == 0 {
-		return nil
-	}
-	pointers := *s
-	values := make([]T, len(pointers)-countNils(pointers))
-	for i, p := range pointers {
-		if p != nil {
-			values[0] = *p
-			pointers[i], values = &values[0], values[1:]
-		}
-	}
-	return pointers
 }
 
 // CloneMap replaces *m with a copy.

@@ -60,28 +60,9 @@ func (s *Set) detacher(sh *shape.Shape) *jen.Statement {
 		if sh.Unbounded() {
 			parameters = one(s.local("c").Op("*").Add(s.codec("Copier")))
 		}
-		emit := s.detachInline
-		if sh.Kind == shape.Struct {
-			emit = s.detachFields
-		}
 		return jen.Params(append(parameters, s.local("v").Op("*").Add(s.names.Type(sh.Type)))...).
-			Block(s.guardDepth("c", sh, emit(sh, s.parameter("v")))...)
+			Block(s.guardDepth("c", sh, s.detachInline(sh, s.parameter("v")))...)
 	})
-}
-
-// detachFields is the body of a struct's own function, where pointer fields can share an allocation.
-func (s *Set) detachFields(sh *shape.Shape, p place) []jen.Code {
-	shared, statements := s.sharedPointees(sh)
-	for _, field := range sh.Fields {
-		at := p.field(field.Name)
-		if !shared[field.Name] {
-			statements = append(statements, s.detach(field.Shape, at)...)
-			continue
-		}
-		spare := jen.Op("&").Add(s.local("pointees")).Dot("Get").Call().Dot(field.Name)
-		statements = append(statements, when(isNotNil(at), one(s.codec("CloneInto").Call(at.address(), spare)))...)
-	}
-	return statements
 }
 
 func (s *Set) detachInline(sh *shape.Shape, p place) []jen.Code {
@@ -110,15 +91,10 @@ func (s *Set) detachInline(sh *shape.Shape, p place) []jen.Code {
 	case shape.Array:
 		return s.eachElement(sh, p, p.value(), s.detach, nil)
 	case shape.Bytes, shape.Slice:
-		switch {
-		case sh.Kind == shape.Bytes || sh.Elem.Flat():
+		if sh.Kind == shape.Bytes || sh.Elem.Flat() {
 			return one(clone("CloneSlice"))
-		case !isPointerList(sh):
-			return s.eachElement(sh, p, clone("CloneSlice"), s.detach, nil)
-		case sh.Elem.Elem.Flat():
-			return one(clone("ClonePointers"))
 		}
-		return s.eachPointee(sh, p, clone("ClonePointers"), s.detach)
+		return s.eachElement(sh, p, clone("CloneSlice"), s.detach, nil)
 	case shape.Map:
 		if sh.Elem.Flat() {
 			return one(clone("CloneMap"))

@@ -282,9 +282,9 @@ func decodeRowPtrSlice(d *codec.Decoder, v *[]*Row) {
 
 func copyRowPtrSlice(dst, src *[]*Row) {
 	*dst = *src
-	for _, p := range codec.ClonePointers(dst) {
-		if p != nil {
-			detachRow(p)
+	for i := range codec.CloneSlice(dst) {
+		if codec.ClonePointer(&(*dst)[i]) {
+			detachRow((*dst)[i])
 		}
 	}
 }
@@ -516,29 +516,21 @@ func detachDocument(c *codec.Copier, v *Document) {
 	if !c.Enter() {
 		return
 	}
-	var pointees codec.Pointees[struct {
-		Min int
-		Max int
-	}]
 	codec.CloneSlice(&v.Marks)
 	for elem := range codec.CloneEntries(&v.Index) {
 		codec.ClonePointer(elem)
 	}
-	for _, p := range codec.ClonePointers(&v.Children) {
-		if p != nil {
-			detachDocument(c, p)
+	for i := range codec.CloneSlice(&v.Children) {
+		if codec.ClonePointer(&v.Children[i]) {
+			detachDocument(c, v.Children[i])
 		}
 	}
 	v.Extra = c.Any(v.Extra)
 	codec.CloneBigInt(&v.Big)
 	codec.ClonePointer(&v.User)
 	codec.CloneSlice(&v.Times)
-	if v.Min != nil {
-		codec.CloneInto(&v.Min, &pointees.Get().Min)
-	}
-	if v.Max != nil {
-		codec.CloneInto(&v.Max, &pointees.Get().Max)
-	}
+	codec.ClonePointer(&v.Min)
+	codec.ClonePointer(&v.Max)
 	c.Leave()
 }
 

@@ -588,7 +588,9 @@ func decodeBoolByString(d *codec.Decoder, v *map[string]bool) {
 
 func copyLevelPtrSlice(dst, src *[]*Level) {
 	*dst = *src
-	codec.ClonePointers(dst)
+	for i := range codec.CloneSlice(dst) {
+		codec.ClonePointer(&(*dst)[i])
+	}
 }
 
 func encodeOrder(e *codec.Encoder, v *Order) {
