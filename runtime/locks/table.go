@@ -70,14 +70,9 @@ func (t *table) acquire(ctx context.Context, key string, wait time.Duration, los
 	defer timeout.Stop()
 
 	g := t.enter(key)
-	select {
-	case g.turn <- struct{}{}:
-	case <-timeout.C:
+	if err := g.awaitTurn(ctx, timeout.C); err != nil {
 		t.leave(g)
-		return held{}, engine.ErrLockTimeout
-	case <-ctx.Done():
-		t.leave(g)
-		return held{}, ctx.Err()
+		return held{}, err
 	}
 
 	for g.grant == nil || !g.grant.assign(lost) {
@@ -89,6 +84,22 @@ func (t *table) acquire(ctx context.Context, key string, wait time.Duration, los
 		}
 	}
 	return held{t, g, g.grant}, nil
+}
+
+func (g *gate) awaitTurn(ctx context.Context, timeout <-chan time.Time) error {
+	select { // a turn that is free is taken even if a short wait has passed already
+	case g.turn <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case g.turn <- struct{}{}:
+		return nil
+	case <-timeout:
+		return engine.ErrLockTimeout
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // lost reports whether someone else may have had the lock meanwhile.
