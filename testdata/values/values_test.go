@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	rowCodec      = codectest.Codec[*Row]{Encode: encodeRowPtr, Decode: decodeRowPtr, Copy: copyRowPtr}
+	rowCodec      = codectest.Codec[*Row]{Encode: encodeRowPtr, Decode: decodeRowPtr}
 	rowsCodec     = codectest.Codec[[]*Row]{Encode: encodeRowPtrSlice, Decode: decodeRowPtrSlice, Copy: copyRowPtrSlice, Key: keyRowPtrSlice}
 	documentCodec = codectest.Codec[Document]{Encode: encodeDocument, Decode: decodeDocument, Copy: copyDocument, Key: keyDocument}
 
