@@ -34,10 +34,10 @@ func NewAnalyzer(pkg *types.Package, codecs []Codec) *Analyzer {
 	return &Analyzer{values: &builder{pkg: pkg, codecs: codecs}, keys: inKey(asKey), tags: inKey(asTag)}
 }
 
-// Value returns the shape of a result, which is encoded, decoded and copied.
+// Value returns the shape of a result, which is encoded and decoded.
 func (a *Analyzer) Value(t types.Type) (*Shape, *Refusal) { return a.values.root(t, asValue) }
 
-// Copy returns the shape of an argument that has to be copied.
+// Copy returns the shape of an argument that is copied, for a load that outlives the call.
 func (a *Analyzer) Copy(t types.Type) (*Shape, *Refusal) { return a.values.root(t, asCopy) }
 
 // Key returns the shape of one part of an entry's key.

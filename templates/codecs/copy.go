@@ -6,12 +6,12 @@ import (
 	"github.com/cachegen/cachegen/generator/shape"
 )
 
-// Copier returns a func(dst, src *T) for a Value or Copy shape, or nil if assignment copies it.
+// Copier returns a func(dst, src *T) for a Copy shape, or nil if assignment copies it.
 func (s *Set) Copier(sh *shape.Shape) jen.Code {
 	if sh.Flat() {
 		return nil
 	}
-	return s.declare("copy", sh, func() jen.Code { return s.copier(s.names.Type(sh.Type), sh, s.detach) })
+	return s.declare("copy", sh, func() jen.Code { return s.copier(sh) })
 }
 
 // Clone returns statements that make the variable at address share no memory with
@@ -32,13 +32,15 @@ func (s *Set) Clone(address jen.Code, sh *shape.Shape) []jen.Code {
 }
 
 // copier assigns the value, then detaches the copy from the original.
-func (s *Set) copier(t jen.Code, sh *shape.Shape, detach emitter) jen.Code {
+func (s *Set) copier(sh *shape.Shape) jen.Code {
+	t := s.names.Type(sh.Type)
 	dst, src := s.parameter("dst"), s.parameter("src")
 	body := one(dst.value().Op("=").Add(src.value()))
 	if sh.Unbounded() {
 		body = append(body, s.local("c").Op(":=").Op("&").Add(s.codec("Copier")).Values())
 	}
-	return jen.Params(jen.List(dst.address(), src.address()).Op("*").Add(t)).Block(append(body, detach(sh, dst)...)...)
+	body = append(body, s.detach(sh, dst)...)
+	return jen.Params(jen.List(dst.address(), src.address()).Op("*").Add(t)).Block(body...)
 }
 
 // detach replaces all that the variable shares with the value that it was assigned from.

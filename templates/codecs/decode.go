@@ -10,10 +10,11 @@ import (
 
 // Decoder returns a func(*codec.Decoder, *T) for a Value shape. It expects the T to be zero.
 func (s *Set) Decoder(sh *shape.Shape) jen.Code {
-	return s.declare("decode", sh, func() jen.Code { return s.decoder(s.names.Type(sh.Type), sh) })
+	return s.declare("decode", sh, func() jen.Code { return s.decoder(sh) })
 }
 
-func (s *Set) decoder(t jen.Code, sh *shape.Shape) jen.Code {
+func (s *Set) decoder(sh *shape.Shape) jen.Code {
+	t := s.names.Type(sh.Type)
 	emit := s.decodeInline
 	if sh.Kind == shape.Struct {
 		emit = s.decodeFields
@@ -36,6 +37,28 @@ func (s *Set) decodeFields(sh *shape.Shape, p place) []jen.Code {
 		statements = append(statements, when(s.local("d").Dot("Bool").Call(), body)...)
 	}
 	return statements
+}
+
+// sharedPointees returns the fields of a struct that point to small values, if it has several, and the declaration of
+// the one allocation that they share.
+func (s *Set) sharedPointees(sh *shape.Shape) (shared map[string]bool, declaration []jen.Code) {
+	shared = map[string]bool{}
+	var fields []jen.Code
+	var small []shape.Field
+	for _, field := range sh.Fields {
+		if elem := field.Shape.Elem; field.Shape.Kind == shape.Pointer && elem.Nameable && elem.Flat() &&
+			(elem.Basic() != nil || elem.Kind == shape.Time) {
+			small = append(small, field)
+		}
+	}
+	if len(small) < 2 {
+		return nil, nil
+	}
+	for _, field := range small {
+		shared[field.Name] = true
+		fields = append(fields, jen.Id(field.Name).Add(s.names.Type(field.Shape.Elem.Type)))
+	}
+	return shared, one(jen.Var().Add(s.local("pointees")).Add(s.codec("Pointees")).Index(jen.Struct(fields...)))
 }
 
 func (s *Set) decode(sh *shape.Shape, p place) []jen.Code {

@@ -11,10 +11,11 @@ import (
 
 // Encoder returns a func(*codec.Encoder, *T) for a Value shape.
 func (s *Set) Encoder(sh *shape.Shape) jen.Code {
-	return s.declare("encode", sh, func() jen.Code { return s.encoder(s.names.Type(sh.Type), sh) })
+	return s.declare("encode", sh, func() jen.Code { return s.encoder(sh) })
 }
 
-func (s *Set) encoder(t jen.Code, sh *shape.Shape) jen.Code {
+func (s *Set) encoder(sh *shape.Shape) jen.Code {
+	t := s.names.Type(sh.Type)
 	return jen.Params(s.local("e").Op("*").Add(s.codec("Encoder")), s.local("v").Op("*").Add(t)).
 		Block(s.guardDepth("e", sh, s.encodeInline(sh, s.parameter("v")))...)
 }

@@ -62,25 +62,3 @@ func (s *Set) mapKey(state string, emit emitter) emitter {
 		return slices.Concat(mark(true), emit(sh, p), mark(false))
 	}
 }
-
-// sharedPointees returns the fields of a struct that point to small values, if it has several, and the declaration of
-// the one allocation that they share.
-func (s *Set) sharedPointees(sh *shape.Shape) (shared map[string]bool, declaration []jen.Code) {
-	shared = map[string]bool{}
-	var fields []jen.Code
-	var small []shape.Field
-	for _, field := range sh.Fields {
-		if elem := field.Shape.Elem; field.Shape.Kind == shape.Pointer && elem.Nameable && elem.Flat() &&
-			(elem.Basic() != nil || elem.Kind == shape.Time) {
-			small = append(small, field)
-		}
-	}
-	if len(small) < 2 {
-		return nil, nil
-	}
-	for _, field := range small {
-		shared[field.Name] = true
-		fields = append(fields, jen.Id(field.Name).Add(s.names.Type(field.Shape.Elem.Type)))
-	}
-	return shared, one(jen.Var().Add(s.local("pointees")).Add(s.codec("Pointees")).Index(jen.Struct(fields...)))
-}
