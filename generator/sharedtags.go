@@ -26,15 +26,8 @@ func tagWordsOf(pkg *load.Package) tagWords {
 		return words
 	}
 	for _, file := range pkg.Files {
-		for _, t := range file.Directives.Types {
-			if t.Wrap != nil {
-				words.add(t.Wrap)
-			}
-			for _, m := range t.Methods {
-				for _, d := range m.Directives {
-					words.add(d)
-				}
-			}
+		for _, d := range file.Directives.OnTypes() {
+			words.add(d)
 		}
 	}
 	return words

@@ -114,7 +114,7 @@ func (r *row) evaluate(body, ifEmpty func() []jen.Code) []jen.Code {
 		case ifEmpty == nil || over.Code.Uses(model.Result):
 			conditions = slices.Concat(over.Guards, conditions)
 		default:
-			hasElements := slices.Concat(literalCode("len("), over.Code, literalCode(") > 0"))
+			hasElements := slices.Concat(model.Literal("len("), over.Code, model.Literal(") > 0"))
 			conditions = slices.Concat(over.Guards, []model.Code{hasElements}, conditions)
 		}
 	}
@@ -125,8 +125,6 @@ func (r *row) evaluate(body, ifEmpty func() []jen.Code) []jen.Code {
 	}
 	return append(before, r.guarded(conditions, statements, otherwise...)...)
 }
-
-func literalCode(text string) model.Code { return model.Code{{Kind: model.Text, Text: text}} }
 
 // declare puts into variables those of the chosen values that need nil checks, or
 // that a write will ask about. A variable stays absent if its checks fail.

@@ -107,7 +107,7 @@ func (m *method) locks(locks []*model.Lock) jen.Code {
 func (m *method) targets(targets []*model.Target, tables *model.Tables) jen.Code {
 	param := m.local("targets")
 	during := func(pass string) []model.Code {
-		return []model.Code{{{Kind: model.Text, Text: param + "." + pass + "()"}}}
+		return []model.Code{model.Literal(param + "." + pass + "()")}
 	}
 	var clauses, afterCall []clause
 	unknown := map[string]bool{}

@@ -58,14 +58,13 @@ func isReference(t types.Type) bool {
 // followPointers dereferences an expression as a database driver would.
 func followPointers(source *model.Expr) *model.Expr {
 	expr := *source
-	text := func(s string) model.Code { return model.Code{{Kind: model.Text, Text: s}} }
 	for gotypes.Is[*types.Pointer](expr.Type) && !gotypes.Is[*types.Pointer](gotypes.Pointee(expr.Type)) {
 		pointee := expr.Type.Underlying().(*types.Pointer).Elem()
 		if isValuer(expr.Type) && !isValuer(pointee) {
 			break
 		}
-		expr.Guards = append(slices.Clip(expr.Guards), slices.Concat(expr.Code, text(" != nil")))
-		expr.Code, expr.Type = slices.Concat(text("*"), expr.Code), pointee
+		expr.Guards = append(slices.Clip(expr.Guards), slices.Concat(expr.Code, model.Literal(" != nil")))
+		expr.Code, expr.Type = slices.Concat(model.Literal("*"), expr.Code), pointee
 	}
 	return &expr
 }

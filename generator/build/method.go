@@ -152,9 +152,7 @@ func (m *method) sortDirectives() {
 			"redeclare it in %s with those that you mean",
 			m.Name, m.w.where(m.directives[0].Pos), m.w.where(m.rival.directives[0].Pos), m.w.model.Interface.Name())
 	}
-	passesOthers := slices.ContainsFunc(m.defaults, func(t annotatedType) bool {
-		return t.Wrap.Options["others"] != nil
-	})
+	passesOthers := m.wrapOption("others") != nil
 	if m.directives == nil && m.query == nil && !m.broken && (!passesOthers || m.takesCallback()) {
 		m.reportNoDirective()
 	}

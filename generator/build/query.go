@@ -11,20 +11,10 @@ import (
 	"github.com/cachegen/cachegen/generator/tables"
 )
 
-// sqlcOption returns that of the nearest wrap directive that has one, or nil.
-func (m *method) sqlcOption() *directive.Option {
-	for _, outer := range m.defaults {
-		if option := outer.Wrap.Options["sqlc"]; option != nil {
-			return option
-		}
-	}
-	return nil
-}
-
 // readQuery decides, under wrap sqlc, whether a method is a read, a write or passed
 // through. A read that has no directive gets a plain get.
 func (m *method) readQuery() {
-	option, db := m.sqlcOption(), m.database()
+	option, db := m.wrapOption("sqlc"), m.database()
 	switch {
 	case option == nil || m.hasVerb(directive.Pass):
 		return

@@ -33,6 +33,16 @@ func (m *method) settingsOf(d *directive.Directive) settings {
 	return s
 }
 
+// wrapOption returns an option of the nearest wrap directive that has it, or nil.
+func (m *method) wrapOption(name string) *directive.Option {
+	for _, outer := range m.defaults {
+		if option := outer.Wrap.Options[name]; option != nil {
+			return option
+		}
+	}
+	return nil
+}
+
 // all returns every setting of an option whose values add up.
 func (s settings) all(name string) []*setting {
 	var found []*setting

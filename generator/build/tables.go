@@ -13,15 +13,8 @@ import (
 	"github.com/cachegen/cachegen/generator/tables"
 )
 
-// database returns the one that the nearest wrap directive names.
-func (m *method) database() *database {
-	for _, outer := range m.defaults {
-		if option := outer.Wrap.Options["db"]; option != nil {
-			return m.w.database(option)
-		}
-	}
-	return m.w.database(nil)
-}
+// database returns the database that the nearest db= names, or the module's default one.
+func (m *method) database() *database { return m.w.database(m.wrapOption("db")) }
 
 func (m *method) startTables(pos token.Pos) {
 	if m.Tables == nil {

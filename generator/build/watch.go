@@ -38,7 +38,7 @@ func (m *method) watchFields(argument model.Code, t types.Type) {
 	if !ok || slices.ContainsFunc(slices.Collect(fields.Fields()), isLock) {
 		return
 	}
-	then := func(text string) model.Code { return slices.Concat(argument, model.Code{{Text: text}}) }
+	then := func(text string) model.Code { return slices.Concat(argument, model.Literal(text)) }
 	for field := range fields.Fields() {
 		if field.Name() == "_" || !gotypes.Is[*types.Basic](field.Type()) ||
 			gotypes.Unreachable(m.w.pkg.Types, field) != "" {

@@ -36,6 +36,20 @@ func (f *File) Wraps() bool {
 	return slices.ContainsFunc(f.Types, func(t *Type) bool { return t.Wrap != nil })
 }
 
+// OnTypes returns the directives that are written on the file's interfaces and their methods.
+func (f *File) OnTypes() []*Directive {
+	var all []*Directive
+	for _, t := range f.Types {
+		if t.Wrap != nil {
+			all = append(all, t.Wrap)
+		}
+		for _, m := range t.Methods {
+			all = append(all, m.Directives...)
+		}
+	}
+	return all
+}
+
 // Scan parses the directives of a file, and reports those that are misplaced or
 // nearly directives.
 func Scan(syntax *ast.File, problems *diag.List) *File {

@@ -31,7 +31,7 @@ func (r *Report) Mermaid() string {
 		for _, read := range reads {
 			if nodes[read] == "" { // the report does not cover it
 				nodes[read] = fmt.Sprintf("x%d", len(nodes))
-				p.line("  %s([%s])", nodes[read], quote(read.owner.Interface+"."+read.Method))
+				p.line("  %s([%s])", nodes[read], quote(read.fullName()))
 			}
 			p.line("  %s -->|%s| %s", from, quote(label), nodes[read])
 		}

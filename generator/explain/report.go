@@ -65,6 +65,9 @@ type Read struct {
 	rareNulls bool
 }
 
+// fullName is the method's name after those of its package and interface: users.Users.GetByID.
+func (r *Read) fullName() string { return r.owner.Interface + "." + r.Method }
+
 // A KeyPart is one expression in a key.
 type KeyPart struct {
 	Expr string `json:"expr"`
@@ -259,7 +262,7 @@ func (b builder) writes(w *Wrapper, source *model.Wrapper) {
 				target.Kind = "all"
 			}
 			for _, read := range target.reads {
-				target.Reads = append(target.Reads, read.owner.Interface+"."+read.Method)
+				target.Reads = append(target.Reads, read.fullName())
 				name := w.Interface + "." + m.Name
 				if !slices.Contains(read.EvictedBy, name) && reachesOnlyShownRows(m, read) {
 					read.EvictedIfShownBy = append(read.EvictedIfShownBy, name)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,15 +36,10 @@ func (r *Read) describeTables(t *model.Tables) {
 	}
 	for _, o := range t.Occurrences {
 		values := tables.Values{}
-		for _, known := range []tables.Values{o.Lookup, o.Bound} {
-			for column, value := range known {
-				values[column] = value
-			}
-		}
-		for column, value := range o.Shown {
-			if !t.Derived { // a query shows many columns, of which few matter
-				values[column] = value
-			}
+		maps.Copy(values, o.Lookup)
+		maps.Copy(values, o.Bound)
+		if !t.Derived { // a query shows many columns, of which few matter
+			maps.Copy(values, o.Shown)
 		}
 		r.Tables = appendMissing(r.Tables, rowText(o.Table, values))
 		r.tables = append(r.tables, o.Table)
@@ -68,7 +64,7 @@ func (b builder) describeChanges(w *Wrapper, write *Write, t *model.Tables) {
 		effect := write.addEffect(describeEffect(source))
 		for _, read := range b.byPaired[source.Read] {
 			effect.reads = appendMissing(effect.reads, read)
-			effect.Reads = appendMissing(effect.Reads, read.owner.Interface+"."+read.Method)
+			effect.Reads = appendMissing(effect.Reads, read.fullName())
 			read.EvictedBy = appendNew(read.EvictedBy, w.Interface+"."+write.Method)
 		}
 	}

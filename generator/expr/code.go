@@ -16,8 +16,6 @@ func (x *expression) expr(node ast.Expr) *model.Expr {
 	return &model.Expr{Source: x.source(node), Code: x.code(node, nil), Guards: x.guards(node, nil), Type: t}
 }
 
-func text(s string) model.Code { return model.Code{{Kind: model.Text, Text: s}} }
-
 // code copies the source of node, with holes for names. known holds the guards
 // that the operands to the left have established.
 func (x *expression) code(node ast.Expr, known []string) model.Code {
@@ -25,7 +23,7 @@ func (x *expression) code(node ast.Expr, known []string) model.Code {
 	copied := node.Pos()
 	copyTo := func(pos token.Pos) {
 		if copied < pos {
-			code = append(code, text(x.word.Text[offset(copied):offset(pos)])...)
+			code = append(code, model.Literal(x.word.Text[offset(copied):offset(pos)])...)
 		}
 	}
 	ast.Inspect(node, func(n ast.Node) bool {
@@ -60,7 +58,7 @@ func (x *expression) replacement(n ast.Node, known []string) model.Code {
 		}
 	case *ast.BinaryExpr:
 		if isLogical(n) {
-			return slices.Concat(x.operand(n.X, known), text(" "+n.Op.String()+" "),
+			return slices.Concat(x.operand(n.X, known), model.Literal(" "+n.Op.String()+" "),
 				x.operand(n.Y, slices.Concat(known, x.facts(n.X, n.Op))))
 		}
 	}
@@ -77,7 +75,7 @@ func isLogical(n ast.Node) bool {
 func (x *expression) operand(node ast.Expr, known []string) model.Code {
 	var code model.Code
 	for _, guard := range x.guards(node, known) {
-		code = slices.Concat(code, guard, text(" && "))
+		code = slices.Concat(code, guard, model.Literal(" && "))
 	}
 	return append(code, x.code(node, known)...)
 }

@@ -84,7 +84,7 @@ func (e *Env) Time(word directive.Word, option string) *model.Expr {
 	}
 	if pointer, ok := types.Unalias(value.Type).(*types.Pointer); ok && isTime(pointer.Elem()) {
 		value.Guards = append(value.Guards, notNil(value.Code))
-		value.Code, value.Type = slices.Concat(text("*"), value.Code), pointer.Elem()
+		value.Code, value.Type = slices.Concat(model.Literal("*"), value.Code), pointer.Elem()
 	}
 	if !isTime(value.Type) {
 		e.problems.Addf(word.Pos, "%s has type %s; %s needs a time.Time, or a pointer to one",

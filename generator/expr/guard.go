@@ -9,7 +9,7 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-func notNil(code model.Code) model.Code { return slices.Concat(code, text(" != nil")) }
+func notNil(code model.Code) model.Code { return slices.Concat(code, model.Literal(" != nil")) }
 
 // guards returns the conditions under which node follows no nil pointer and
 // takes no constant index that is out of range, innermost first.
@@ -52,7 +52,8 @@ func (x *expression) needs(n ast.Node) []model.Code {
 			return []model.Code{notNil(x.code(n.X, nil))}
 		}
 		if index != nil && (gotypes.Is[*types.Slice](t) || gotypes.Is[*types.Basic](t)) {
-			return []model.Code{slices.Concat(text("len("), x.code(n.X, nil), text(") > "+index.ExactString()))}
+			isLonger := model.Literal(") > " + index.ExactString())
+			return []model.Code{slices.Concat(model.Literal("len("), x.code(n.X, nil), isLonger)}
 		}
 	case *ast.SelectorExpr:
 		if selection := x.info.Selections[n]; selection != nil && selection.Kind() != types.MethodExpr {
@@ -78,7 +79,7 @@ func (x *expression) selectorNeeds(operand model.Code, selection *types.Selectio
 		if x.unreachable(field) != "" {
 			break
 		}
-		t, operand = field.Type(), slices.Concat(operand, text("."+field.Name()))
+		t, operand = field.Type(), slices.Concat(operand, model.Literal("."+field.Name()))
 	}
 	return needs
 }

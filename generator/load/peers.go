@@ -2,8 +2,6 @@ package load
 
 import (
 	"slices"
-
-	"github.com/cachegen/cachegen/generator/directive"
 )
 
 // AddPeers adds as roots the other packages of the module that use
@@ -31,24 +29,14 @@ func (p *Package) sharedNames() []string {
 		return nil
 	}
 	var names []string
-	note := func(d *directive.Directive) {
-		if name := d.Options["name"]; name != nil {
-			names = append(names, "name="+name.Value.Text)
-		}
-		if shared := d.Options["shared"]; shared != nil {
-			for _, tag := range shared.Items {
-				names = append(names, "shared="+tag.Text)
-			}
-		}
-	}
 	for _, file := range p.Files {
-		for _, t := range file.Directives.Types {
-			if t.Wrap != nil {
-				note(t.Wrap)
+		for _, d := range file.Directives.OnTypes() {
+			if name := d.Options["name"]; name != nil {
+				names = append(names, "name="+name.Value.Text)
 			}
-			for _, method := range t.Methods {
-				for _, d := range method.Directives {
-					note(d)
+			if shared := d.Options["shared"]; shared != nil {
+				for _, tag := range shared.Items {
+					names = append(names, "shared="+tag.Text)
 				}
 			}
 		}

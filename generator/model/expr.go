@@ -34,6 +34,9 @@ const (
 	Global             // a package-level name, of any package
 )
 
+// Literal returns code that has no holes.
+func Literal(text string) Code { return Code{{Kind: Text, Text: text}} }
+
 // Uses reports whether the code has a token of the kind.
 func (c Code) Uses(kind TokenKind) bool {
 	return slices.ContainsFunc(c, func(t Token) bool { return t.Kind == kind })

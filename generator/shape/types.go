@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"go/token"
 	"go/types"
 
 	"github.com/cachegen/cachegen/generator/gotypes"
@@ -10,12 +9,9 @@ import (
 // This file answers plain questions about Go types.
 
 var (
-	bytesVar = types.NewParam(token.NoPos, nil, "", types.NewSlice(types.Typ[types.Byte]))
-	errorVar = types.NewParam(token.NoPos, nil, "", types.Universe.Lookup("error").Type())
-
-	marshalSignature   = types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(bytesVar, errorVar), false)
-	unmarshalSignature = types.NewSignatureType(nil, nil, nil, types.NewTuple(bytesVar),
-		types.NewTuple(errorVar), false)
+	byteSlice          = types.NewSlice(types.Typ[types.Byte])
+	marshalSignature   = types.NewSignatureType(nil, nil, nil, nil, gotypes.Tuple(byteSlice, gotypes.Error), false)
+	unmarshalSignature = gotypes.Func(byteSlice, gotypes.Error)
 )
 
 // method finds an exported method of an addressable t, and says whether it comes from an embedded field.
