@@ -200,6 +200,11 @@ func (n *names) cached(name string) *jen.Statement {
 	return jen.Id(n.qualified(cachedPath, "cached", name))
 }
 
+// optional is a name in one of the runtime's packages that only some wrappers link.
+func (n *names) optional(pkg, name string) *jen.Statement {
+	return jen.Id(n.qualified(runtimePath+"/"+pkg, pkg, name))
+}
+
 func (n *names) context(name string) *jen.Statement {
 	return jen.Id(n.qualified("context", "context", name))
 }

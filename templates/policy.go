@@ -52,11 +52,6 @@ func (r *read) policy() jen.Code {
 	return policy.literal(jen.Op("&").Add(s.cached("Policy")))
 }
 
-// optional is a name in one of the runtime's packages that only some wrappers link.
-func (n *names) optional(pkg, name string) *jen.Statement {
-	return jen.Id(n.qualified(runtimePath+"/"+pkg, pkg, name))
-}
-
 // tagsFrom returns the read's tags that use its result, or those that do not.
 func (r *read) tagsFrom(result bool) []*model.Call {
 	return slices.DeleteFunc(slices.Clone(r.Tags), func(tag *model.Call) bool {

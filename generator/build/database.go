@@ -112,6 +112,19 @@ func (b *builder) loadSchema(_ *load.File, d *directive.Directive) {
 	}
 }
 
+// loadSQLSchema reads files and directories of migrations. It reports their problems.
+func (b *builder) loadSQLSchema(pos token.Pos, paths []string) *sqlc.Database {
+	db, problem := sqlc.Load(paths)
+	switch {
+	case problem == nil:
+	case problem.Pos.IsValid():
+		b.problems.Items = append(b.problems.Items, *problem)
+	default:
+		b.errorf(pos, "%s", problem.Message)
+	}
+	return db
+}
+
 func (b *builder) declareTable(_ *load.File, d *directive.Directive) {
 	db := b.database(d.Options["db"])
 	table, ok := b.tableName(db, d.Rows[0].Table)

@@ -1,14 +1,11 @@
 package build
 
 import (
+	"go/types"
 	"slices"
-	"strings"
 
-	"github.com/cachegen/cachegen/generator/diag"
 	"github.com/cachegen/cachegen/generator/directive"
-	"github.com/cachegen/cachegen/generator/expr"
-	"github.com/cachegen/cachegen/generator/model"
-	"github.com/cachegen/cachegen/generator/tables"
+	"github.com/cachegen/cachegen/generator/sqlc"
 )
 
 // readQuery decides, under wrap sqlc, whether a method is a read, a write or passed
@@ -83,77 +80,58 @@ func (m *method) whyNotKept() string {
 	return ""
 }
 
-// buildDerived compiles the values of a query. One that cannot be used is left
-// out, which is always safe.
-func (m *method) buildDerived() {
-	if m.query == nil || m.Read == nil && m.query.Changes == nil {
-		return
+// describeQuery returns nil for a method that sqlc did not generate.
+func (m *method) describeQuery(db *sqlc.Database) *sqlc.Query {
+	pkg := m.sqlcPackage()
+	if pkg == nil {
+		return nil
 	}
-	m.startTables(m.pos())
-	m.Tables.Derived, m.Tables.Implied = true, m.implied
-	m.Tables.SQLChecksum = m.query.Checksum
-	unreported := &diag.List{Fset: m.w.program.Fset}
-	e := m.tablesEnv(expr.NewCompiler(m.w.program, m.w.pkg, unreported).Env(m.w.decl.site))
-	for _, o := range m.query.Occurrences {
-		if m.Read == nil {
-			break // what a write reads is of no concern
-		}
-		o.Bound = m.derivedValues(e, o.Table, o.Bound)
-		o.Shown = m.derivedValues(e, o.Table, o.Shown)
-		key := o.Lookup
-		o.Lookup = m.derivedValues(e, o.Table, key)
-		if len(o.Lookup) < len(key) {
-			o.Lookup = nil // Only a whole key names the row that was looked up.
-		}
-		m.Tables.Occurrences = append(m.Tables.Occurrences, o)
-		m.useTable(o.Table, "", model.TableRead, m.pos(), "")
+	query, err := db.Describe(m.w.program.Dir(pkg.Path()), m.fn)
+	if err != nil {
+		m.errorf(m.pos(), "cannot follow %s: %v", m.Name, err)
+		m.broken = true
 	}
-	for _, change := range m.query.Changes {
-		change.Old = m.derivedValues(e, change.Table, change.Old)
-		change.New = m.derivedValues(e, change.Table, change.New)
-		m.Tables.Changes = append(m.Tables.Changes, change)
-		m.useTable(change.Table, "", model.TableWritten, m.pos(), "")
+	if query != nil {
+		// Adding makes the sum independent of the order of the methods.
+		m.w.model.SQLChecksum += db.Checksum() ^ query.Checksum
 	}
+	return query
 }
 
-func (m *method) derivedValues(e *expr.Env, table string, given tables.Values) tables.Values {
-	values := tables.Values{}
-	for _, name := range given.Columns() {
-		column := m.database().column(table, name)
-		if column == nil || column.Kind == tables.Incomparable {
-			continue
+// sqlcPackage returns the package whose Queries has this very method, or nil. That is not always
+// the method's own: an interface elsewhere may declare it again, to put a directive on it.
+func (m *method) sqlcPackage() *types.Package {
+	hasMethod := func(pkg *types.Package) bool {
+		if pkg == nil {
+			return false // The method is that of error.
 		}
-		if given[name] == tables.Null {
-			values[name] = tables.Null
-			continue
+		// Of a package that is only imported indirectly, the types are complete after the next load.
+		pkg, err := m.w.program.Import(pkg.Path())
+		if err != nil {
+			return false
 		}
-		text := given[name].Expr
-		if field, ok := strings.CutPrefix(text, "each(ret)"); ok && m.Batch != nil {
-			text = "ret" + field // Each row of a batch is an entry of its own.
+		queries, ok := pkg.Scope().Lookup("Queries").(*types.TypeName)
+		if !ok {
+			return false
 		}
-		source := e.ColumnValue(directive.Word{Text: text, Pos: m.pos()}, &m.Tables.Loops)
-		if source == nil {
-			continue
-		}
-		value, kind := m.newColumnValue(source, name)
-		if value == nil || !kind.Meets(column.Kind) || m.Read != nil && m.ignoredIn(value) >= 0 {
-			continue
-		}
-		// A type's own Value method need not give back what was scanned: encryption does not.
-		// For a key it must, or no row could be found.
-		if kind == "" && value.Late && !m.database().isKey(table, name) {
-			continue
-		}
-		value.Fillable = false
-		m.Tables.Values[value.Source] = value
-		values[name] = plainValue(value, true)
+		found, _, _ := types.LookupFieldOrMethod(queries.Type(), true, pkg, m.Name)
+		return found != nil && types.Identical(found.Type(), m.fn.Type())
 	}
-	return values
-}
-
-// isKey reports whether a column is part of a unique key or a foreign key.
-func (db *database) isKey(table, column string) bool {
-	inKey := func(key []string) bool { return slices.Contains(key, column) }
-	refers := func(c tables.Cascade) bool { return c.Child == table && inKey(c.ChildColumns) }
-	return slices.ContainsFunc(db.Schema.Tables[table].Keys, inKey) || slices.ContainsFunc(db.Schema.Cascades, refers)
+	if hasMethod(m.fn.Pkg()) {
+		return m.fn.Pkg()
+	}
+	for _, other := range m.w.members {
+		if other.fn.Pkg() != m.fn.Pkg() && hasMethod(other.fn.Pkg()) {
+			return other.fn.Pkg()
+		}
+	}
+	if m.fn.Pkg() == nil {
+		return nil
+	}
+	imported := slices.Clone(m.fn.Pkg().Imports())
+	imported = slices.DeleteFunc(imported, func(pkg *types.Package) bool { return !hasMethod(pkg) })
+	if len(imported) == 1 {
+		return imported[0]
+	}
+	return nil
 }
