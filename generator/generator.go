@@ -75,7 +75,8 @@ func run(config Config, render bool) (*Result, error) {
 	result := &Result{}
 	var valid []build.Result
 	for _, pkg := range built {
-		if problems := slices.Concat(pkg.Problems.Items, obstacles(pkg)); len(problems) > 0 || incomplete(pkg, built) {
+		problems := slices.Concat(pkg.Problems.Items, obstacles(pkg))
+		if len(problems) > 0 || incomplete(pkg, built) {
 			result.Problems = append(result.Problems, problems...)
 			continue
 		}

@@ -25,7 +25,8 @@ func (w *wrapper) batchMethod(m *model.Method) jen.Code {
 	if batch.By != nil {
 		by := s.local("by")
 		kind, rows = "Slice", types.NewSlice(row)
-		body, args = append(body, jen.Id(by).Op(":=").Add(s.by(batch, row))), append(args, jen.Id(by))
+		body = append(body, jen.Id(by).Op(":=").Add(s.by(batch, row)))
+		args = append(args, jen.Id(by))
 	}
 	call := w.batches(kind).Call(append(args, jen.Id(load))...)
 	convert := ""

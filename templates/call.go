@@ -25,7 +25,8 @@ func (s *scope) merge(clauses []clause) []jen.Code {
 		if i, seen := at[condition]; seen {
 			merged[i].body = append(merged[i].body, c.body...)
 		} else {
-			at[condition], merged = len(merged), append(merged, c)
+			at[condition] = len(merged)
+			merged = append(merged, c)
 		}
 	}
 	var statements []jen.Code

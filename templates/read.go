@@ -95,7 +95,8 @@ func (w *wrapper) getMethod(m *model.Method) jen.Code {
 	results := selected(call, r.resultFields)
 	if m.ReturnsErr {
 		err := s.local("err")
-		get, results = jen.Id(err).Op(":=").Add(get), append(results, err)
+		get = jen.Id(err).Op(":=").Add(get)
+		results = append(results, err)
 	} else { // without a scope, the only error would be the origin's
 		get = jen.Id("_").Op("=").Add(get)
 	}

@@ -136,7 +136,8 @@ func (r *row) declare(chosen func(*model.ColumnValue) bool) []jen.Code {
 		if !chosen(value) || value.Guards == nil && !isAsked {
 			continue
 		}
-		converted, name, assign := r.code(value), r.local(variableName(value.Column)), ":="
+		converted := r.code(value)
+		name, assign := r.local(variableName(value.Column)), ":="
 		if value.Guards != nil {
 			guarded, assign = append(guarded, name), "="
 		}

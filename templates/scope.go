@@ -88,7 +88,8 @@ func (s *scope) conjunction(conditions []model.Code) string {
 			term = "(" + term + ")"
 		}
 		if !seen[term] {
-			terms, seen[term] = append(terms, term), true
+			seen[term] = true
+			terms = append(terms, term)
 		}
 	}
 	return strings.Join(terms, " && ")

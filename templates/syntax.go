@@ -66,8 +66,10 @@ func (n *names) duration(d time.Duration) jen.Code {
 	for _, larger := range []struct {
 		unit time.Duration
 		name string
-	}{{time.Microsecond, "Microsecond"}, {time.Millisecond, "Millisecond"}, {time.Second,
-		"Second"}, {time.Minute, "Minute"}, {time.Hour, "Hour"}} {
+	}{
+		{time.Microsecond, "Microsecond"}, {time.Millisecond, "Millisecond"},
+		{time.Second, "Second"}, {time.Minute, "Minute"}, {time.Hour, "Hour"},
+	} {
 		if d%larger.unit == 0 {
 			unit, name = larger.unit, larger.name
 		}
@@ -96,7 +98,8 @@ func filledLines(texts []string) []jen.Code {
 		if used > 0 && used+len(text) > width {
 			literal, used = jen.Line().Add(literal), 0
 		}
-		literals, used = append(literals, literal), used+len(text)+len(`"", `)
+		literals = append(literals, literal)
+		used += len(text) + len(`"", `)
 	}
 	return literals
 }

@@ -101,7 +101,8 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 		return nil
 	}
 	w := tableWrite{s, t, targets}
-	always, settled := w.evictAll(t.Write.Whole), []jen.Code(nil)
+	always := w.evictAll(t.Write.Whole)
+	var settled []jen.Code // run once the origin has returned
 	var unknownTags, failedTags []*tables.Tag
 	key := func(e *tables.Eviction) string { return either(w.waits(e), "after ", "") + loopsKey(t, e.Values) }
 	for _, group := range groupBy(t.Write.Evictions, key) {
@@ -127,7 +128,8 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 		case member == nil:
 			always = append(always, drop)
 		case member.Late || member.Fillable:
-			settled, unknown = append(settled, w.addMember(change, drop)...), append(unknown, drop)
+			settled = append(settled, w.addMember(change, drop)...)
+			unknown = append(unknown, drop)
 		default:
 			always = append(always, w.addMember(change, drop)...)
 		}
@@ -258,7 +260,8 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	for _, item := range items {
 		i, seen := at[key(item)]
 		if !seen {
-			i, groups = len(groups), append(groups, nil)
+			i = len(groups)
+			groups = append(groups, nil)
 			at[key(item)] = i
 		}
 		groups[i] = append(groups[i], item)

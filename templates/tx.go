@@ -19,7 +19,8 @@ func (m *method) callback(tx *model.Tx, txCtx string) jen.Code {
 		variadic := tx.Callback.Variadic() && i == len(tx.Roles)-1
 		switch role {
 		case model.RoleContext:
-			if name = m.ctx; slices.Index(tx.Roles, role) < i {
+			name = m.ctx
+			if slices.Index(tx.Roles, role) < i { // a second context needs a name of its own
 				name = m.local("ctx")
 			}
 			arg = m.cached("JoinTx").Call(ids(name, txCtx)...)
@@ -28,11 +29,13 @@ func (m *method) callback(tx *model.Tx, txCtx string) jen.Code {
 			arg = m.wrap(name, m.binding().Dot("InTx").Call(ids(txCtx, name)...))
 		case model.RoleOther:
 			name = m.local("arg")
-			if arg = jen.Id(name); variadic {
+			arg = jen.Id(name)
+			if variadic {
 				arg = jen.Id(name).Op("...")
 			}
 		}
-		params, args = append(params, m.param(name, tx.Callback.Params().At(i).Type(), variadic)), append(args, arg)
+		params = append(params, m.param(name, tx.Callback.Params().At(i).Type(), variadic))
+		args = append(args, arg)
 	}
 	var results []types.Type
 	for result := range tx.Callback.Results().Variables() {

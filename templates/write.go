@@ -18,7 +18,8 @@ func (w *wrapper) writeMethod(m *model.Method) jen.Code {
 			name = s.local(model.ResultName(i))
 			s.laterResults = append(s.laterResults, name)
 		}
-		body, results = append(body, jen.Var().Id(name).Add(w.Type(t))), append(results, name)
+		body = append(body, jen.Var().Id(name).Add(w.Type(t)))
+		results = append(results, name)
 	}
 	write, err := s.local("write"), s.local("err")
 	spec := s.writeSpec(m.Name)

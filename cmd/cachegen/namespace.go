@@ -91,8 +91,11 @@ func remedy(e *admin.UnknownError) string {
 	byEnding := make(map[string][]string)
 	var endings []string
 	for _, name := range e.Known {
-		for _, ending, cut := strings.Cut(name, "."); cut; _, ending, cut = strings.Cut(ending, ".") {
-			byEnding[ending], endings = append(byEnding[ending], name), append(endings, ending)
+		parts := strings.Split(name, ".")
+		for i := 1; i < len(parts); i++ {
+			ending := strings.Join(parts[i:], ".")
+			byEnding[ending] = append(byEnding[ending], name)
+			endings = append(endings, ending)
 		}
 	}
 	names := byEnding[e.Name]

@@ -190,7 +190,8 @@ func (m *method) matchParams(of directive.Word, params []model.Param, getter *me
 				params[fits[0]].Name, params[fits[1]].Name, param.Name, of.Text)
 			return false
 		case len(fits) == 1 && (!getter.ignored[j] || fits[0] != batch.IDs):
-			batch.Args[j], rest = fits[0], slices.DeleteFunc(rest, func(i int) bool { return i == fits[0] })
+			batch.Args[j] = fits[0]
+			rest = slices.DeleteFunc(rest, func(i int) bool { return i == fits[0] })
 		case !getter.ignored[j]:
 			m.errorf(of.Pos,
 				"%s takes %s %s, and %s has no parameter to match it; give them one name and type, or remove of=",

@@ -29,9 +29,8 @@ type Result struct {
 func Program(program *load.Program) []Result {
 	r := &run{
 		program: program, indexes: map[string]*index{}, reached: map[*directive.Type]bool{},
-		databases: map[databaseKey]*database{},
+		databases: map[databaseKey]*database{}, queries: map[*types.Package]map[string]string{},
 	}
-	r.queries = map[*types.Package]map[string]string{}
 	var builders []*builder
 	for _, pkg := range program.Roots {
 		problems := &diag.List{Fset: program.Fset, Items: slices.Clone(pkg.Problems.Items)}

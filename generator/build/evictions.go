@@ -20,8 +20,8 @@ func (w *wrapper) addTagEvictions() {
 			continue
 		}
 		seen[use.call.Name] = true
-		eviction := &model.TagEviction{Method: w.addMethod(use.call.Pos, "EvictTag", use.call.Name, true),
-			Tag: use.call.Name}
+		name := w.addMethod(use.call.Pos, "EvictTag", use.call.Name, true)
+		eviction := &model.TagEviction{Method: name, Tag: use.call.Name}
 		for i, arg := range use.call.Args {
 			param := model.Param{Name: use.argumentName(arg.Code), Type: w.tagParamType(arg.Type)}
 			if !token.IsIdentifier(param.Name) || slices.Contains(model.ParamNames(eviction.Params), param.Name) {

@@ -39,8 +39,8 @@ func (m *method) buildKey(pos token.Pos, perID int) {
 	if s == nil {
 		for i, param := range params {
 			if !m.ignored[i] {
-				argument := &model.Expr{Source: param.Name, Code: model.Code{{Kind: model.Argument, Index: i}},
-					Type: param.Type}
+				code := model.Code{{Kind: model.Argument, Index: i}}
+				argument := &model.Expr{Source: param.Name, Code: code, Type: param.Type}
 				if i == perID {
 					argument.Source = "each(" + param.Name + ")"
 				}

@@ -90,7 +90,8 @@ func (m *method) splitSignature() {
 			continue
 		}
 		if name == "_" || !token.IsIdentifier(name) {
-			for name = model.PositionalName(len(m.Params)); taken[name]; {
+			name = model.PositionalName(len(m.Params))
+			for taken[name] {
 				name += "_"
 			}
 		}

@@ -76,7 +76,8 @@ func (m *method) addOccurrence(row directive.Row) {
 	showsMany := m.Batch == nil && (gotypes.IsList(m.Results[0]) || gotypes.Is[*types.Map](m.Results[0]))
 	for column, value := range values {
 		if m.Tables.Values[value.Expr].Late {
-			o.Shown[column], showsMany = value, showsMany || value.Each
+			o.Shown[column] = value
+			showsMany = showsMany || value.Each
 		} else {
 			o.Bound[column] = value
 		}

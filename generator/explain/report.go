@@ -105,14 +105,18 @@ type Target struct {
 // New relates the writes of the packages to their reads. A tag reaches across
 // packages, as it does within one namespace.
 func New(packages []*model.Package) *Report {
-	b := builder{byOwner: map[*model.Method][]*Read{}, byTag: map[string][]*Read{}}
-	b.byPaired = map[*tables.Read][]*Read{}
+	b := builder{
+		byOwner:  map[*model.Method][]*Read{},
+		byTag:    map[string][]*Read{},
+		byPaired: map[*tables.Read][]*Read{},
+	}
 	report := &Report{Wrappers: []*Wrapper{}}
 	var sources []*model.Wrapper
 	for _, pkg := range packages {
 		for _, file := range pkg.Files {
 			for _, source := range file.Wrappers {
-				report.Wrappers, sources = append(report.Wrappers, b.reads(pkg, source)), append(sources, source)
+				report.Wrappers = append(report.Wrappers, b.reads(pkg, source))
+				sources = append(sources, source)
 			}
 		}
 	}
@@ -166,7 +170,8 @@ func (b builder) reads(pkg *model.Package, source *model.Wrapper) *Wrapper {
 			continue
 		}
 		read := describeRead(pkg.Types, m, owner)
-		read.owner, w.Reads = w, append(w.Reads, read)
+		read.owner = w
+		w.Reads = append(w.Reads, read)
 		b.byOwner[owner] = append(b.byOwner[owner], read)
 		if owner.Tables != nil {
 			b.byPaired[owner.Tables.Read] = append(b.byPaired[owner.Tables.Read], read)
@@ -196,8 +201,8 @@ func optional(d time.Duration) string {
 func describeRead(pkg *types.Package, m, owner *model.Method) *Read {
 	entry := owner.Read
 	read := &Read{
-		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name, Stem: methodkey.New(entry.Name,
-			entry.Package), Secret: entry.Secret, If: entry.Condition,
+		Method: m.Name, Batch: m.Batch != nil, Name: entry.Name,
+		Stem: methodkey.New(entry.Name, entry.Package), Secret: entry.Secret, If: entry.Condition,
 		TTL: optional(entry.TTL), Jitter: strconv.FormatFloat(entry.Jitter*100, 'g', 6, 64) + "%",
 		Stale: optional(entry.Stale), StaleIfError: optional(entry.StaleIfError), Local: optional(entry.Local),
 		rareNulls: entry.RareNulls && m.Batch == nil,

@@ -110,7 +110,8 @@ func (x *expression) bindEach(call *ast.CallExpr) {
 		return other.Over.Code.Canonical() == over.Code.Canonical()
 	})
 	if index < 0 {
-		index, x.loops = len(x.loops), append(x.loops, loop)
+		index = len(x.loops)
+		x.loops = append(x.loops, loop)
 	}
 	x.declareFunc(fun, gotypes.Func(over.Type, element))
 	x.elements[call] = model.Token{Kind: model.Element, Index: index}

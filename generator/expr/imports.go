@@ -130,8 +130,9 @@ func (c *Compiler) resolve(name qualifiedName) resolution {
 func (c *Compiler) candidates(name qualifiedName) []string {
 	own := name.site.Package
 	for _, stated := range [][]string{
-		c.directedAs(name.pkg, name.site.File), c.importedAs(name.pkg, name.site.File), c.directedAs(name.pkg,
-			own.Files...),
+		c.directedAs(name.pkg, name.site.File),
+		c.importedAs(name.pkg, name.site.File),
+		c.directedAs(name.pkg, own.Files...),
 	} {
 		if stated != nil {
 			return distinct(stated)

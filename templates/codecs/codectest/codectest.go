@@ -39,7 +39,8 @@ func (c Codec[T]) Marshal(t testing.TB, v *T) []byte {
 	t.Helper()
 	var e codec.Encoder
 	e.Reset(1 << 24)
-	if c.Encode(&e, v); e.Err() != nil {
+	c.Encode(&e, v)
+	if e.Err() != nil {
 		t.Fatalf("encoding: %v", e.Err())
 	}
 	return e.Bytes()

@@ -31,7 +31,8 @@ func Random[T any](seed uint64, twist int) *T {
 
 func pick[T any](f *filler, choices ...T) T {
 	n := f.random.Uint32()
-	if f.twist--; f.twist == 0 {
+	f.twist--
+	if f.twist == 0 {
 		n++
 	}
 	return choices[n%uint32(len(choices))]
@@ -107,7 +108,8 @@ func special(t reflect.Type) reflect.Type {
 
 // length returns -1 for nil.
 func (f *filler) length() int {
-	if f.budget--; f.budget < 0 {
+	f.budget--
+	if f.budget < 0 {
 		return -1
 	}
 	return pick(f, -1, 0, 1, 1, 2, 2, 3, 9)
