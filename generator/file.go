@@ -14,7 +14,7 @@ import (
 type File struct {
 	Path   string
 	Status Status
-	Old    []byte // with line feeds, whatever the checkout made of them
+	Old    []byte // with CRLF turned into LF, and without a byte-order mark
 	New    []byte // nil for an orphan
 }
 
@@ -43,7 +43,7 @@ func obstacles(pkg build.Result) []diag.Diagnostic {
 	return problems
 }
 
-// outputs sets the new texts of a package beside its old ones.
+// outputs compares a package's new texts with the files on disk, and finds the orphans among those.
 func outputs(pkg *load.Package, texts map[string][]byte) []File {
 	var files []File
 	for path, text := range texts {

@@ -35,7 +35,7 @@ type Config struct {
 	Patterns []string // as for go build; none means "."
 }
 
-// A Result is what a run found. A package with problems has nothing else in it.
+// A Result is what a run found. A package with problems is left out of Packages and Files.
 type Result struct {
 	Packages []*model.Package
 	Files    []File            // by path

@@ -14,41 +14,41 @@ import (
 // were generated knowing so. For a shared tag they may be in other packages, whose
 // directives are enough to tell: their types need not be loaded.
 
-// tagWords is what the text of a package's directives says of hand-written tags.
-type tagWords struct {
+// tagMentions is what the text of a package's directives says of hand-written tags.
+type tagMentions struct {
 	shared, evictedBare map[string]bool
-	withArguments       map[string]token.Pos // attached so
+	withArguments       map[string]token.Pos // where a read attaches the tag with arguments
 }
 
-func tagWordsOf(pkg *load.Package) tagWords {
-	words := tagWords{map[string]bool{}, map[string]bool{}, map[string]token.Pos{}}
+func tagMentionsOf(pkg *load.Package) tagMentions {
+	mentions := tagMentions{map[string]bool{}, map[string]bool{}, map[string]token.Pos{}}
 	if !pkg.HasDirectives() {
-		return words
+		return mentions
 	}
 	for _, file := range pkg.Files {
 		for _, d := range file.Directives.OnTypes() {
-			words.add(d)
+			mentions.add(d)
 		}
 	}
-	return words
+	return mentions
 }
 
-func (w tagWords) add(d *directive.Directive) {
+func (m tagMentions) add(d *directive.Directive) {
 	if option := d.Options["shared"]; option != nil {
 		for _, item := range option.Items {
-			w.shared[item.Text] = true
+			m.shared[item.Text] = true
 		}
 	}
 	if option := d.Options["tags"]; option != nil {
 		for _, item := range option.Items {
 			if name, arguments, _ := strings.Cut(item.Text, "("); len(arguments) > len(")") {
-				w.withArguments[name] = item.Pos
+				m.withArguments[name] = item.Pos
 			}
 		}
 	}
 	for _, word := range d.Args {
 		if d.Verb == directive.Evict && token.IsIdentifier(word.Text) {
-			w.evictedBare[word.Text] = true
+			m.evictedBare[word.Text] = true
 		}
 	}
 }
@@ -57,9 +57,9 @@ func (w tagWords) add(d *directive.Directive) {
 func sharedWholeTags(packages []*load.Package) map[string]bool {
 	whole := map[string]bool{}
 	for _, pkg := range packages {
-		words := tagWordsOf(pkg)
-		for name := range words.shared {
-			if words.evictedBare[name] {
+		mentions := tagMentionsOf(pkg)
+		for name := range mentions.shared {
+			if mentions.evictedBare[name] {
 				whole[name] = true
 			}
 		}
@@ -73,15 +73,15 @@ func addTagPartners(program *load.Program, named []*load.Package) map[*load.Pack
 	added := map[*load.Package]bool{}
 	for name := range sharedWholeTags(named) {
 		for _, pkg := range program.Module() {
-			words := tagWordsOf(pkg)
-			pos, attaches := words.withArguments[name]
+			mentions := tagMentionsOf(pkg)
+			pos, attaches := mentions.withArguments[name]
 			if !attaches {
 				continue
 			}
 			program.AddRoot(pkg)
 			added[pkg] = true
 			// Without shared=, a run for that package alone would not look for the write.
-			if !words.shared[name] {
+			if !mentions.shared[name] {
 				pkg.Problems.Addf(pos, "another package evicts tag %s for all its arguments; "+
 					"write shared=%[1]s on //cache:wrap here too", name)
 			}

@@ -64,7 +64,7 @@ func (m *method) batchLiteral(of *model.Method, r *read) jen.Code {
 		fields.set("Like", r.newCall(m.entryArgs(batch, "")))
 	}
 	fields.set("Parts", oneLine(parts, jen.Return(addressOf(call+"."+idField), addressOf(call+"."+r.resultFields[0]))))
-	if of.Read == nil { // the getter may lack some of them
+	if of.Read == nil { // the getter's call may not hold all of the batch's handles
 		fields.set("Handles", m.handlesAmong(of.Params, m.args))
 	}
 	fields.setIf(!of.ReturnsErr, "NoError", true)

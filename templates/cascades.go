@@ -53,7 +53,7 @@ func (w *wrapper) declareCascadeLists() []jen.Code {
 	return declarations
 }
 
-// cover takes out of tags the lists that it has all of, the longest first.
+// cover splits tags into the lists that they include in full, longest first, and the rest.
 func cover(tags []*tables.Tag, lists []*cascadeList) (variables []jen.Code, rest []*tables.Tag) {
 	left := map[*tables.Tag]bool{}
 	for _, tag := range tags {

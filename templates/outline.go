@@ -88,7 +88,7 @@ func reachOf(t *model.Tables) (named, cascades []string) {
 	for _, step := range t.Database.Schema.Steps(t.Statement) {
 		add(&cascades, step.Table)
 	}
-	// The audit only words its hints by these. In a long chain, all of them would make the output quadratic.
+	// The audit uses these only in its hints. Listing all of a long chain would make the output quadratic.
 	const nearest = 16
 	return named, cascades[:min(len(cascades), nearest)]
 }

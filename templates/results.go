@@ -11,7 +11,7 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// This file writes the methods of a call that judge its results.
+// This file writes the methods of a call that inspect its results: Until, Unless and Missing.
 
 func (s *spec) until() {
 	until := s.read.Until
@@ -33,8 +33,8 @@ func (s *spec) unless() {
 	}
 }
 
-// missing tells a result that has no row, and so nothing to take tags from. The
-// runtime then evicts its entry like a null one. A wrong true costs only hits.
+// missing writes Missing, which reports that a result has no row to take tags from. The
+// runtime then evicts its entry like a null one. A false positive only costs hits.
 func (s *spec) missing() {
 	r := s.read
 	tags := r.tagsFrom(true)

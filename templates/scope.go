@@ -10,7 +10,7 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// A scope is the locals of one declaration, and what they are in expressions.
+// A scope names the locals of one declaration, and fills the holes in expressions with them.
 type scope struct {
 	*wrapper
 	taken map[string]bool
@@ -116,7 +116,7 @@ func (s *scope) guarded(guards []model.Code, statements []jen.Code, otherwise ..
 	return []jen.Code{statement}
 }
 
-// named is name if the closure being written reads that kind of token.
+// named is name if the function being written reads that kind of token, and otherwise _.
 func (s *scope) named(kind model.TokenKind, name string) *jen.Statement {
 	if s.uses[kind] {
 		return jen.Id(name)

@@ -72,7 +72,7 @@ func pointerTo(name string, t jen.Code) []jen.Code { return []jen.Code{jen.Id(na
 
 func (s *spec) codec(name string) jen.Code { return s.Qual(codecPath, "codec", name) }
 
-// origin is the parameter in which the runtime passes the wrapper's origin, and that as its interface.
+// origin returns the parameter in which the runtime passes the origin, and its assertion to the interface.
 func (s *spec) origin() (param jen.Code, next *jen.Statement) {
 	name := s.local("next")
 	return jen.Id(name).Add(s.emptyInterface()), jen.Id(name).Assert(s.iface())

@@ -56,7 +56,7 @@ func tableTagNames(t *model.Tables) (names []string) {
 	return names
 }
 
-// tableResultTags lists the others, each as a cached.ResultTag.
+// tableResultTags lists the table tags that come from a read's result, each as a cached.ResultTag.
 func tableResultTags(t *model.Tables) (tags []jen.Code) {
 	if t == nil {
 		return nil
@@ -115,7 +115,7 @@ func (s *scope) tableTargets(targets string, t *model.Tables) []jen.Code {
 			if isLate(t, e.Values) || isFillable(t, e.Values) {
 				unknownTags = append(unknownTags, e.Whole...)
 			}
-			// Beside an error, a result that cannot be nil is a zero, and as good as missing.
+			// After an error, a result that cannot be nil holds zeros, which name no row.
 			if e.Declared && slices.ContainsFunc(compiled(t, e.Values), isUnguardedResult) {
 				failedTags = append(failedTags, e.Whole...)
 			}

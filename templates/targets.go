@@ -75,7 +75,7 @@ func holdsRows(t types.Type, depth int) bool {
 	return false
 }
 
-// unknownTarget names all that a target could.
+// unknownTarget evicts all that a target could name, for a write whose outcome is unknown.
 func (m *method) unknownTarget(targets string, target *model.Target) jen.Code {
 	if target.Getter == nil {
 		return jen.Id(targets).Dot("UnknownTag").Call(jen.Lit(target.Name))

@@ -151,7 +151,7 @@ func write(files []generator.File) error {
 }
 
 // replace renames a whole file into place, so that neither a crash nor a build
-// that runs meanwhile sees half of it. The go command ignores the draft's name.
+// that runs meanwhile sees half of it. The go command ignores the .tmp file.
 func replace(path string, text []byte) error {
 	draft := path + "." + strconv.Itoa(os.Getpid()) + ".tmp"
 	err := os.WriteFile(draft, text, 0o666)

@@ -31,7 +31,7 @@ func newTarget(flags *flag.FlagSet) *target {
 	return t
 }
 
-// check refuses the command lines that would quietly do something else than they say.
+// check refuses misplaced, empty and missing flags, which could make a command do more than was meant.
 func (t *target) check() (err error) {
 	for _, arg := range t.flags.Args() {
 		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
@@ -62,7 +62,7 @@ func (t *target) check() (err error) {
 
 // open runs work on the namespace, if that exists.
 func (t *target) open(work func(context.Context, *admin.Namespace) error) error {
-	logging.Disable() // the error says it once
+	logging.Disable() // go-redis would log the failures that are returned as errors too
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	client, err := connect(ctx, t.url)

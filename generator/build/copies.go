@@ -29,7 +29,7 @@ func (m *method) copyArguments() {
 }
 
 // checkShareable is for an ignored argument, which a later load may use without
-// a copy. That suits a logger, and nothing that ends with the call.
+// a copy. That is fine for a logger, but not for a transaction or a request.
 func (m *method) checkShareable(pos token.Pos, param model.Param, remedy string) {
 	switch {
 	case shape.IsHandle(param.Type):

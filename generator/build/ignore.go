@@ -39,7 +39,7 @@ func (m *method) ignoresContext(s *setting, item directive.Word) bool {
 	case s.own():
 		return !hasParam(m) && (item.Text == "ctx" || item.Text == m.contextName)
 	}
-	// A default that is meant for a ctx *gin.Context must not vouch for the contexts of other methods.
+	// A default that is meant for a ctx *gin.Context must not ignore the contexts of other methods.
 	return item.Text == "ctx" && !slices.ContainsFunc(m.w.methods, hasParam)
 }
 

@@ -89,7 +89,7 @@ func (m *method) addOccurrence(row directive.Row) {
 	m.Tables.Occurrences = append(m.Tables.Occurrences, o)
 }
 
-// checkRowsAreChosen refuses a read that says what it shows and not what it looks for.
+// checkRowsAreChosen refuses a read that binds its tables only to ret. No insert could evict it.
 func (m *method) checkRowsAreChosen(reads *directive.Option) {
 	chooses := func(o tables.Occurrence) bool { return len(o.Bound) > 0 || len(o.Shown) == 0 }
 	isFromArguments := func(tag *model.Call) bool { return !tag.Uses(model.Result) }
@@ -117,7 +117,8 @@ func (m *method) addChange(op tables.Op, row directive.Row) {
 }
 
 // keepOldValuesEarly leaves out the values from ret if the origin may overwrite an
-// old value, as Move(b, to) may set b.Shelf. That one is good only before the call.
+// old value, as Move(b, to) may set b.Shelf. Such a value must be read before the call,
+// when there is no ret yet.
 func (m *method) keepOldValuesEarly(change tables.Change) {
 	mayBeOverwritten := func(column string) bool {
 		value := m.Tables.Values[change.Old[column].Expr]

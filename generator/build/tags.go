@@ -11,7 +11,7 @@ import (
 // A tagUse is one mention of a tag.
 type tagUse struct {
 	call   *model.Call
-	params []model.Param // that call refers to
+	params []model.Param // those that the call's arguments may refer to
 }
 
 // checkTagName refuses a name that is, or looks like, that of a method.

@@ -66,8 +66,8 @@ func (m *method) buildTx(pos token.Pos) {
 	}
 }
 
-// roleOf takes any interface with the same methods for the wrapped one, since a
-// foreign interface that is embedded and redeclared hands over itself.
+// roleOf treats any interface with the same methods as the wrapped one. When a wrapper
+// embeds an interface of another package, its callbacks take that interface.
 func (w *wrapper) roleOf(t types.Type) model.Role {
 	switch {
 	case gotypes.IsContext(t):

@@ -80,7 +80,7 @@ func (db *database) mayMention(table string) bool {
 	return false
 }
 
-// checkPartners looks for tables that only one side knows.
+// checkPartners looks for tables that are only read, or only written.
 func (db *database) checkPartners() {
 	read, declared := db.roles[model.TableRead], db.roles[model.TableDeclared]
 	reported := map[string]bool{}
@@ -99,7 +99,7 @@ func (db *database) checkPartners() {
 		}
 	}
 	if db.HasSchema {
-		return // it has vouched for the names
+		return // the names have been checked against the schema
 	}
 	for _, use := range db.tables {
 		table := use.Table

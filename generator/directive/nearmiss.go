@@ -13,7 +13,7 @@ import (
 	"github.com/cachegen/cachegen/generator/diag"
 )
 
-// isProse tells a sentence such as "// cache:users:42 is the key" from a typo.
+// isProse reports whether a comment is a sentence, such as "// cache:users:42 is the key", and not a typo.
 func isProse(comment string, verb Verb) bool {
 	_, known := verbs[verb]
 	return !known && !strings.HasPrefix(comment, "//cache:") &&

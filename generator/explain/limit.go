@@ -39,7 +39,7 @@ func (r *Report) LimitToTable(name string) error {
 		return fmt.Errorf("no method reads or changes a table %s; %s", name,
 			diag.Remedy(name, maps.Keys(known), "name a package that has one"))
 	}
-	// A read that goes whole for one table has no further effect for another.
+	// A write that evicts a read whole lists that under one table only, which may be another.
 	readsIt := func(read *Read) bool { return slices.ContainsFunc(read.tables, isNamed) }
 	concerns := func(e *Effect) bool { return isNamed(e.Table) || e.By == nil && slices.ContainsFunc(e.reads, readsIt) }
 	for _, w := range r.Wrappers {

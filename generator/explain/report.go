@@ -86,7 +86,7 @@ type Write struct {
 	Effects  []*Effect `json:"effects,omitempty"`
 	// FallsBack is set if a value can be missing, in which case reads are evicted whole.
 	FallsBack bool `json:"fallsBack,omitempty"`
-	// DropsFilters names the entries whose Bloom filter goes, for want of the new key.
+	// DropsFilters names the reads whose Bloom filter is dropped, because the write does not give the new key.
 	DropsFilters []string `json:"dropsFilters,omitempty"`
 
 	tables []string
@@ -139,7 +139,7 @@ func (r *Report) JSON() string {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(r) // strings and booleans, into memory
+	_ = encoder.Encode(r) // it cannot fail: the values are plain, and go to memory
 	return text.String()
 }
 
@@ -177,14 +177,14 @@ func (b builder) reads(pkg *model.Package, source *model.Wrapper) *Wrapper {
 			b.byPaired[owner.Tables.Read] = append(b.byPaired[owner.Tables.Read], read)
 		}
 		for _, tag := range owner.Read.Tags {
-			b.byTag[tag.Name] = appendNew(b.byTag[tag.Name], read)
+			b.byTag[tag.Name] = appendUnlessLast(b.byTag[tag.Name], read)
 		}
 	}
 	return w
 }
 
-// appendNew adds an item to a list that is built in order, unless it is there.
-func appendNew[T comparable](list []T, item T) []T {
+// appendUnlessLast is a cheaper appendMissing, for a list in which repeats can only be adjacent.
+func appendUnlessLast[T comparable](list []T, item T) []T {
 	if len(list) > 0 && list[len(list)-1] == item {
 		return list
 	}
@@ -272,7 +272,7 @@ func (b builder) writes(w *Wrapper, source *model.Wrapper) {
 				if !slices.Contains(read.EvictedBy, name) && reachesOnlyShownRows(m, read) {
 					read.EvictedIfShownBy = append(read.EvictedIfShownBy, name)
 				}
-				read.EvictedBy = appendNew(read.EvictedBy, name)
+				read.EvictedBy = appendUnlessLast(read.EvictedBy, name)
 			}
 			write.Targets = append(write.Targets, target)
 		}

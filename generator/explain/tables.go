@@ -65,7 +65,7 @@ func (b builder) describeChanges(w *Wrapper, write *Write, t *model.Tables) {
 		for _, read := range b.byPaired[source.Read] {
 			effect.reads = appendMissing(effect.reads, read)
 			effect.Reads = appendMissing(effect.Reads, read.fullName())
-			read.EvictedBy = appendNew(read.EvictedBy, w.Interface+"."+write.Method)
+			read.EvictedBy = appendUnlessLast(read.EvictedBy, w.Interface+"."+write.Method)
 		}
 	}
 	write.FallsBack = slices.ContainsFunc(t.Write.Evictions, func(e *tables.Eviction) bool { return e.Whole != nil })

@@ -18,7 +18,7 @@ type Call struct {
 	x *expression
 }
 
-// HasArguments tells name() and name(args) from a bare name.
+// HasArguments is true for name() and name(args), and false for a bare name.
 func (call *Call) HasArguments() bool {
 	_, ok := call.x.root.(*ast.CallExpr)
 	return ok

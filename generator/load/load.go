@@ -66,7 +66,7 @@ func Load(config Config, patterns []string) (*Program, error) {
 		return nil, err
 	}
 	for _, pkg := range matches {
-		if pkg.concerned() {
+		if pkg.usesCachegen() {
 			p.AddRoot(pkg)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/cachegen/cachegen/generator/model"
 )
 
-// A Package is the hand-written side of a Go package, with its old output apart.
+// A Package is the hand-written files of a Go package. Its old output is kept apart, in Outputs.
 type Package struct {
 	Path       string
 	Dir        string
@@ -81,7 +81,8 @@ func (p *Package) HasDirectives() bool {
 	return p.parsed && slices.ContainsFunc(p.Files, func(f *File) bool { return !f.Directives.Empty() })
 }
 
-func (p *Package) concerned() bool { return p.mentionsCache || len(p.Outputs) > 0 }
+// usesCachegen reports whether the package may have a directive, or has old output.
+func (p *Package) usesCachegen() bool { return p.mentionsCache || len(p.Outputs) > 0 }
 
 // read reads the files of the current build.
 func (p *Package) read() error {
@@ -111,7 +112,7 @@ func (p *Package) readInto(files *[]*File, paths []string) error {
 }
 
 // readDirectory reads the files of every build, and parses them if the package
-// concerns cachegen.
+// uses cachegen.
 func (p *Package) readDirectory() error {
 	if p.isDirectoryRead {
 		return nil
@@ -130,7 +131,7 @@ func (p *Package) readDirectory() error {
 			inactive = append(inactive, path)
 		}
 	}
-	if err := errors.Join(p.read(), p.readInto(&p.Inactive, inactive)); err != nil || !p.concerned() {
+	if err := errors.Join(p.read(), p.readInto(&p.Inactive, inactive)); err != nil || !p.usesCachegen() {
 		return err
 	}
 	for _, file := range p.Inactive {

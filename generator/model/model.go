@@ -135,10 +135,10 @@ type Read struct {
 	IgnoreContext bool
 
 	NilIsNull  bool    // the first result is a pointer
-	NotFound   []*Expr // sentinels, or else the next two
+	NotFound   []*Expr // sentinel errors; nil if IsNotFound and Rebuild are used instead
 	IsNotFound *Expr
 	Rebuild    *Expr
-	RareNulls  bool // a list, which has notfound= only because its wrapper does
+	RareNulls  bool // it returns a list and only inherits notfound=, so null entries are unlikely
 	Bloom      *Bloom
 }
 

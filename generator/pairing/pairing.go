@@ -51,7 +51,7 @@ func findChanged(db *model.Database, methods []method) {
 }
 
 // passThrough stops caching a query that nobody asked to cache, if no write here
-// changes one of its tables: something else does, unseen.
+// changes one of its tables. Whatever does change that table would evict nothing.
 func passThrough(m method, packages []build.Result) bool {
 	db := m.Tables.Database
 	unwritten := slices.IndexFunc(m.Tables.Occurrences, func(o tables.Occurrence) bool {

@@ -9,7 +9,7 @@ import (
 
 // WholeTags lets "evict name" reach a tag for all its arguments, in constant
 // time: every read that has name(args) also gets the bare name. elsewhere has
-// the shared tags that other packages evict so.
+// the shared tags that other packages evict by their bare name.
 func WholeTags(pkg build.Result, elsewhere map[string]bool) {
 	whole := map[string]bool{}
 	for _, w := range pkg.Model.Wrappers() {

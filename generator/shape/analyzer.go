@@ -56,8 +56,8 @@ type builder struct {
 	pkg           *types.Package
 	use           use
 	codecs        []Codec
-	withoutCodecs *builder // keys need a codec only where structure fails
-	// yieldsToCodecs refuses locations and JSON, which are second to a codec even in keys.
+	withoutCodecs *builder // a key uses a codec only for a type that this one refuses
+	// yieldsToCodecs refuses locations and JSON marshalers, so that a codec wins over them even in keys.
 	yieldsToCodecs bool
 	expansion      expansion
 

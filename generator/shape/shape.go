@@ -38,7 +38,7 @@ const (
 	refused
 )
 
-// Shape is one type as the generated code sees it. Those of recursive types form cycles.
+// Shape is one type as the generated code sees it. The shapes of recursive types form cycles.
 type Shape struct {
 	Kind Kind
 	Type types.Type
@@ -51,7 +51,7 @@ type Shape struct {
 	Base types.Type
 	// Marshal and Unmarshal name a Marshaler's methods.
 	Marshal, Unmarshal string
-	// Checked says that each value of a Marshaler must be seen to come back as it was.
+	// Checked says that the marshaler may lose detail, so each value is decoded again and compared.
 	Checked bool
 	// Codec is set for Custom.
 	Codec *Codec

@@ -59,7 +59,7 @@ type Eviction struct {
 	Whole []*Tag
 }
 
-// A FilterChange keeps a Bloom filter true. Without a Member, the filter goes.
+// A FilterChange adds a new row's key to a Bloom filter. Without a Member, the filter is dropped.
 type FilterChange struct {
 	Read   *Read
 	Table  string
@@ -160,7 +160,7 @@ func (w *Write) evict(tags *tagSet, effect *Effect) {
 	}
 }
 
-// noteSharedTags records the reads that go only because their tag is shared.
+// noteSharedTags records the reads that are evicted only because they share a tag with another.
 func (w *Write) noteSharedTags(tags *tagSet) {
 	whole := map[*Read]bool{}
 	for _, effect := range w.Effects {

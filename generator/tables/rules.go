@@ -26,7 +26,7 @@ type Reason int
 
 // The reasons.
 const (
-	Narrow     Reason = iota // it does not
+	Narrow     Reason = iota // no reason: it evicts by value, or not at all
 	Unbound                  // the read gives no value for the table
 	OldUnknown               // the write does not say which rows it changes
 	NewUnknown               // the write does not say what the rows become

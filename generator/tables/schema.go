@@ -19,7 +19,7 @@ type Schema struct {
 	Cascades []Cascade
 }
 
-// A Table is a base table. Partitions and heirs count as their root.
+// A Table is a base table. Partitions and tables that inherit count as their root.
 type Table struct {
 	Columns []Column
 	// Keys are the column sets that are unique over the whole table, the

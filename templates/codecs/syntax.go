@@ -15,7 +15,7 @@ import (
 type place struct {
 	text     string
 	indirect bool // the variable is *text
-	loops    int  // around it, to keep their variables apart
+	loops    int  // how many loops surround it, to keep their variables apart
 }
 
 func (p place) valueText() string {
@@ -55,7 +55,7 @@ func (p place) content() *jen.Statement { return jen.Id(operand(p.text) + "[:]")
 
 // pointee is what the pointer at p, of shape sh, points to.
 func (p place) pointee(sh *shape.Shape) place {
-	if sh.Declared() != nil { // a declared pointer type has no methods, so it must be dereferenced in the open
+	if sh.Declared() != nil { // a declared pointer type has no methods, so it needs an explicit *
 		return place{text: "(*" + p.valueText() + ")", loops: p.loops}
 	}
 	return place{text: p.valueText(), indirect: true, loops: p.loops}

@@ -129,7 +129,7 @@ func (a *analyzer) expandView(source schema.Source) rowSet {
 func (a *analyzer) expandCTE(named *cte) rowSet {
 	names := syntax.Strings(named.Aliascolnames)
 	if named.known {
-		return rowsOf(renamed(blurred(named.fields), names))
+		return rowsOf(renamed(computedFields(named.fields), names))
 	}
 	query := named.Ctequery.GetSelectStmt()
 	if named.expanding || query == nil || named.SearchClause != nil || named.CycleClause != nil {
@@ -143,8 +143,8 @@ func (a *analyzer) expandCTE(named *cte) rowSet {
 	return rows
 }
 
-// blurred returns fields that depend on the given ones, but whose values are not known.
-func blurred(fields []field) []field {
+// computedFields returns fields that depend on the given ones, but whose values are not known.
+func computedFields(fields []field) []field {
 	result := make([]field, len(fields))
 	for i, f := range fields {
 		result[i] = field{f.name, computed(f.term)}

@@ -28,6 +28,7 @@ type selection struct {
 	hasFrom    bool
 }
 
+// hide records that the rows of the query's tables can affect the result without being shown.
 func (q *selection) hide() {
 	for _, o := range q.occurrences {
 		o.hidden = true
@@ -86,7 +87,7 @@ func (a *analyzer) setOperation(stmt *ast.SelectStmt, s *scope, self *cte) {
 	}
 	right := a.selectStmt(stmt.Rarg, s.outer)
 	computed(slices.Concat(termsOf(left.fields), termsOf(right.fields))...).filter()
-	q.fields = blurred(left.fields)
+	q.fields = computedFields(left.fields)
 	q.unnamed = left.unnamed
 	q.merges = true
 	q.multiplies = true

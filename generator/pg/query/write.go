@@ -136,7 +136,7 @@ func store(values tables.Values, column *schema.Column, item *ast.ResTarget, val
 
 func (a *analyzer) returning(clause *ast.ReturningClause, t *target) []field {
 	// PostgreSQL 18 also lets it name the row before and after.
-	row := rowsOf(blurred(t.rows.fields))
+	row := rowsOf(computedFields(t.rows.fields))
 	versions := row.named("old").plus(row.named("new"))
 	versions.fields = nil
 	s := &scope{outer: &scope{outer: t.scope.outer, from: versions}, from: t.scope.from}
@@ -167,7 +167,7 @@ func mayChange(update tables.Change, table *schema.Relation, name string) bool {
 	})
 }
 
-// merge claims no values: each of its actions may apply to any row.
+// merge returns changes without values, since each action of a MERGE may apply to any row.
 func (a *analyzer) merge(stmt *ast.MergeStmt, t *target) []tables.Change {
 	a.from([]*ast.Node{stmt.SourceRelation}, t.scope)
 	ops := map[ast.CmdType]tables.Op{

@@ -42,7 +42,7 @@ func Load(paths ...string) (*Schema, *diag.Diagnostic) {
 			}
 		}
 	}
-	s.finish()
+	s.resetSearchPath()
 	return s, nil
 }
 
@@ -52,7 +52,7 @@ func Parse(filename, text string) (*Schema, *diag.Diagnostic) {
 	if problem := s.replay(filename, []byte(text)); problem != nil {
 		return nil, problem
 	}
-	s.finish()
+	s.resetSearchPath()
 	return s, nil
 }
 
@@ -67,8 +67,8 @@ func newSchema() *Schema {
 	}
 }
 
-// finish undoes SET search_path, which the connections that run queries never saw.
-func (s *Schema) finish() { s.searchPath = []string{defaultSchema} }
+// resetSearchPath undoes SET search_path, which the connections that run queries never saw.
+func (s *Schema) resetSearchPath() { s.searchPath = []string{defaultSchema} }
 
 var (
 	version     = regexp.MustCompile(`^[Vv]?0*([0-9]+)`)

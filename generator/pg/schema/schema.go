@@ -205,7 +205,7 @@ func (r *Relation) Family() []*Relation {
 	return family
 }
 
-// IsRoot reports whether r is neither a partition nor an heir of another table.
+// IsRoot reports whether r is not a partition and inherits from no table.
 func (r *Relation) IsRoot() bool { return len(r.parents) == 0 }
 
 // UniqueKeys returns the keys that hold at all times, among all the rows that a query of r sees.

@@ -154,7 +154,7 @@ func (s *Schema) set(stmt *ast.VariableSetStmt) {
 		}
 	}
 	if len(s.searchPath) == 0 {
-		s.finish()
+		s.resetSearchPath()
 	}
 }
 
