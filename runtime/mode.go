@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
-	"github.com/cachegen/cachegen/runtime/internal/store"
 )
 
 // Mode says how reads use the cache. Writes evict in every mode.
@@ -39,11 +39,12 @@ func WithMode(mode Mode) Option {
 
 // SetMode sets the mode of a method, named as in Stats, or with "" of every method in the namespace.
 // It holds in this process when SetMode returns, and in all others within two seconds. A name that
-// no program in the namespace reads by is an error.
+// no program in the namespace reads by is an error, and so is another program's batch with of=, whose
+// getter stands for it.
 func (c *Cache) SetMode(ctx context.Context, method string, mode Mode) error {
 	err := checkMode(mode)
 	if err == nil && c != nil {
-		err = c.setMode(ctx, method, mode)
+		err = setMode(ctx, c.engine(), method, mode)
 	}
 	if err != nil {
 		return fmt.Errorf("cachegen: %w", err)
@@ -51,17 +52,11 @@ func (c *Cache) SetMode(ctx context.Context, method string, mode Mode) error {
 	return nil
 }
 
-func (c *Cache) setMode(ctx context.Context, method string, mode Mode) error {
-	if _, linked := engine.Declared()[method]; method != "" && !linked {
-		// It may belong to another program in the namespace.
-		census, err := c.engine().Store.(*store.Redis).Census(ctx)
-		if err != nil {
-			return err
-		}
-		if _, known := engine.ReadsOf(census)[method]; !known {
-			return fmt.Errorf("the namespace has no get or batch method %q; "+
-				"names are those in Stats, of the form package.Interface.Method", method)
-		}
+func setMode(ctx context.Context, c *engine.Cache, method string, mode Mode) error {
+	c.Fleet.Await(ctx, clock.Now()) // a heartbeat brings the other programs' reads
+	if method != "" && !c.HasRead(method) {
+		return fmt.Errorf("no get or batch method %q is known in the namespace; "+
+			"names are those in Stats, of the form package.Interface.Method", method)
 	}
-	return c.engine().Fleet.SetMode(ctx, method, mode)
+	return c.Fleet.SetMode(ctx, method, mode)
 }

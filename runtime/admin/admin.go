@@ -12,7 +12,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/internal/store"
@@ -25,8 +24,8 @@ type Namespace struct {
 	name   string
 	space  keys.Space
 	store  *store.Redis
-	census store.Census
-	reads  engine.Reads
+	census census
+	reads  map[string]read
 }
 
 // CheckName says why no namespace can have this name.
@@ -50,8 +49,8 @@ func Open(ctx context.Context, client redis.UniversalClient, name string) (*Name
 		return nil, err
 	}
 	n.store.Pipeline.Servers() // waits for a cluster to describe itself
-	if n.census, err = n.store.Census(ctx); err == nil {
-		n.reads = engine.ReadsOf(n.census)
+	if n.census, err = n.takeCensus(ctx); err == nil {
+		n.reads = n.census.reads()
 		err = n.checkExists(ctx)
 	}
 	if err != nil {
@@ -69,6 +68,6 @@ func (n *Namespace) Close() {
 }
 
 // Processes counts the live processes.
-func (n *Namespace) Processes() int { return len(n.census.Processes) }
+func (n *Namespace) Processes() int { return len(n.census.processes) }
 
-func (n *Namespace) hasHeartbeat() bool { return n.census.State.Version != "" }
+func (n *Namespace) hasHeartbeat() bool { return n.census.state.Version != "" }

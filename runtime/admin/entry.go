@@ -54,7 +54,7 @@ func (n *Namespace) Entry(ctx context.Context, key string) (Entry, error) {
 	status.TTL = time.Duration(max(ttl.Int(), 0)) * time.Millisecond
 
 	e, intact := entry.Inspect(stored)
-	if fingerprints := n.reads[status.Method].Fingerprints; fingerprints != nil {
+	if fingerprints := n.reads[status.Method].fingerprints; fingerprints != nil {
 		intact = slices.ContainsFunc(fingerprints, func(fingerprint uint64) bool {
 			return entry.Keyring{}.Unmarshal(&e, key, fingerprint, stored)
 		})
@@ -130,13 +130,13 @@ func (n *Namespace) evictedArgumentTags(ctx context.Context, key, versions strin
 		return err
 	}
 
-	method, scope, args, _ := n.space.ParseEntry(key)
+	method, scope, args, _ := parseEntry(n.space, key)
 	likely := []string{n.space.Group(method, scope)}
-	for _, name := range n.reads[string(method.Family())].Tags {
+	for _, name := range n.reads[string(method.Family())].tags {
 		likely = append(likely, n.space.Tag(name, scope, []byte(args)))
 	}
 	if err = strikeOff(likely); err == nil && len(lost) > 0 {
-		err = n.scan(ctx, n.space.Versions(), func(page []string) error {
+		err = n.scan(ctx, versionKeys(n.space), func(page []string) error {
 			if len(lost) == 0 {
 				return errEnough
 			}
@@ -153,8 +153,8 @@ func (n *Namespace) evictedArgumentTags(ctx context.Context, key, versions strin
 // after the version that a write deletes to evict the whole method.
 func (n *Namespace) tagAt(method keys.Method, position, count int) string {
 	read := n.reads[string(method.Family())]
-	names := slices.SortedFunc(slices.Values(read.Tags), func(a, b string) int { return strings.Compare(a+"~", b+"~") })
-	if read.Grouped {
+	names := slices.SortedFunc(slices.Values(read.tags), func(a, b string) int { return strings.Compare(a+"~", b+"~") })
+	if read.grouped {
 		position, count = position-1, count-1
 	}
 	switch {

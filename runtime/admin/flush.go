@@ -20,7 +20,7 @@ func (n *Namespace) Flush(ctx context.Context, progress Progress) error {
 
 // FlushMethod is runtime.Cache.FlushMethod.
 func (n *Namespace) FlushMethod(ctx context.Context, method string, progress Progress) error {
-	if getter := n.reads[method].Getter; getter != "" {
+	if getter := n.reads[method].getter; getter != "" {
 		return fmt.Errorf("%s has no entries of its own; flush %s, whose entries it uses", method, getter)
 	}
 	return n.sweep(ctx, progress, keys.MethodFamily(method))
@@ -77,7 +77,7 @@ var publishScript = pipeline.NewScript(`return redis.call("publish", ARGV[1], AR
 
 func (n *Namespace) visit(ctx context.Context, flush func(fleet.Visitor) error) error {
 	config := fleet.Config{Space: n.space, Process: n.store.Process, Logger: n.store.Logger}
-	visitor := fleet.Visit(config, n.store, n.census.State)
+	visitor := fleet.Visit(config, n.store, n.census.state)
 	defer visitor.Close(ctx)
 	err := flush(visitor)
 	if err == nil && n.Processes() == 0 {

@@ -32,13 +32,13 @@ func (n *Namespace) SetMode(ctx context.Context, method, mode string) error {
 // example, "on/shadow".
 func (n *Namespace) modeOf(method string, defaults []fleet.Mode) string {
 	settings := make(map[string]store.ModeSetting)
-	for _, setting := range n.census.State.Modes {
+	for _, setting := range n.census.state.Modes {
 		settings[setting.Method] = setting
 	}
 	var modes []string
 	for _, unset := range defaults {
 		mode := fleet.ModeOf(settings, method, unset)
-		if getter := n.reads[method].Getter; getter != "" {
+		if getter := n.reads[method].getter; getter != "" {
 			mode = fleet.BatchMode(mode, fleet.ModeOf(settings, getter, unset))
 		}
 		modes = append(modes, string(mode))

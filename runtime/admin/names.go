@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
 )
 
@@ -34,7 +35,7 @@ func (n *Namespace) checkExists(ctx context.Context) error {
 	}
 	known := make(map[string]bool)
 	for key := range sample {
-		known[keys.NamespaceOf(key)] = true
+		known[namespaceOf(key)] = true
 	}
 	delete(known, "")
 	return &UnknownError{Kind: "namespace", Name: n.name, Known: slices.Sorted(maps.Keys(known))}
@@ -72,7 +73,7 @@ func (n *Namespace) declaredFamilies() map[keys.Family]bool {
 	families := make(map[keys.Family]bool)
 	for name, read := range n.reads {
 		families[keys.MethodFamily(name)] = true
-		for _, tag := range slices.Concat(read.Tags, read.ResultTags) {
+		for _, tag := range slices.Concat(read.tags, read.resultTags) {
 			families[keys.TagFamily(tag)] = true
 		}
 	}
@@ -81,7 +82,7 @@ func (n *Namespace) declaredFamilies() map[keys.Family]bool {
 
 // findFamily scans until it meets a key whose family is the wanted one.
 func (n *Namespace) findFamily(ctx context.Context, isWanted func(keys.Family) bool) (found bool, err error) {
-	err = n.scan(ctx, n.space.Everything(), func(page []string) error {
+	err = n.scan(ctx, allKeys(n.space), func(page []string) error {
 		found = slices.ContainsFunc(page, func(key string) bool { return isWanted(n.space.FamilyOf(key)) })
 		if found {
 			return errEnough
@@ -93,7 +94,7 @@ func (n *Namespace) findFamily(ctx context.Context, isWanted func(keys.Family) b
 
 // checkKey accepts the key of an entry, which need not be stored.
 func (n *Namespace) checkKey(ctx context.Context, key string) error {
-	method, _, _, ok := n.space.ParseEntry(key)
+	method, _, _, ok := parseEntry(n.space, key)
 	if !ok {
 		return fmt.Errorf("the key is not that of an entry in namespace %q; "+
 			"cachegen explain shows the form of each method's keys", n.name)
@@ -107,7 +108,7 @@ func (n *Namespace) checkKey(ctx context.Context, key string) error {
 	}
 	// The letters after the name can be mistyped too.
 	var known []string
-	for other := range n.methodsOnRecord() {
+	for _, other := range fleet.ReadsOf(n.census.builds) {
 		if other.Family() == method.Family() {
 			known = append(known, string(other))
 		}
@@ -115,6 +116,5 @@ func (n *Namespace) checkKey(ctx context.Context, key string) error {
 	if known == nil || slices.Contains(known, string(method)) {
 		return nil
 	}
-	slices.Sort(known)
 	return &UnknownError{Kind: "cached method", Name: string(method), Known: known}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
-	"github.com/cachegen/cachegen/runtime/internal/keys"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
@@ -61,9 +60,9 @@ type Method struct {
 func (n *Namespace) Status(ctx context.Context, sample int) (Status, error) {
 	status := Status{Namespace: n.name, Processes: n.Processes(), Builds: map[string]int{}, Methods: []Method{}}
 	var reports []engine.Report
-	for _, process := range n.census.Processes {
-		status.Builds[process.Build]++
-		reports = append(reports, engine.ParseReport(process))
+	for _, process := range n.census.processes {
+		status.Builds[process.build]++
+		reports = append(reports, process.report)
 	}
 	status.Warnings = warningsOf(reports)
 
@@ -73,7 +72,7 @@ func (n *Namespace) Status(ctx context.Context, sample int) (Status, error) {
 	}
 	status.Sampled = sampled
 	disputed := make(map[string]bool)
-	for method := range fleet.Disputes(fleet.ParseManifests(n.census.State.Manifests)) {
+	for method := range fleet.Disputes(n.census.builds) {
 		disputed[string(method.Family())] = true
 	}
 
@@ -81,7 +80,7 @@ func (n *Namespace) Status(ctx context.Context, sample int) (Status, error) {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		m := n.methodStatus(name, reports)
-		if disputed[cmp.Or(n.reads[name].Getter, name)] {
+		if disputed[cmp.Or(n.reads[name].getter, name)] {
 			m.NotCaching = append(m.NotCaching, "builds disagree")
 		}
 		m.Entries, m.Bytes = int64(math.Round(sizes[name].entries)), int64(math.Round(sizes[name].bytes))
@@ -94,7 +93,7 @@ func (n *Namespace) methodStatus(name string, reports []engine.Report) Method {
 	m := Method{Name: name, Reasons: map[string]uint64{}}
 	var defaults []fleet.Mode
 	for _, report := range reports {
-		if _, has := report.Reads[name]; has {
+		if slices.ContainsFunc(report.Reads, func(read engine.Declaration) bool { return read.Name == name }) {
 			defaults = append(defaults, report.Mode)
 			m.add(report.Methods[name])
 		}
@@ -175,7 +174,7 @@ func (n *Namespace) measure(ctx context.Context, limit int) (sizes map[string]si
 	var entries []string
 	for key, weight := range weights {
 		sampled = sampled || weight != 1
-		if _, _, _, ok := n.space.ParseEntry(key); ok {
+		if _, _, _, ok := parseEntry(n.space, key); ok {
 			entries = append(entries, key)
 		}
 	}
@@ -191,15 +190,4 @@ func (n *Namespace) measure(ctx context.Context, limit int) (sizes map[string]si
 		}
 	}
 	return sizes, sampled, nil
-}
-
-// methodsOnRecord returns the reads in the builds' manifests.
-func (n *Namespace) methodsOnRecord() map[keys.Method]uint64 {
-	methods := make(map[keys.Method]uint64)
-	for _, manifest := range fleet.ParseManifests(n.census.State.Manifests) {
-		for _, digests := range manifest {
-			maps.Copy(methods, digests)
-		}
-	}
-	return methods
 }

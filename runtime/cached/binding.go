@@ -94,7 +94,7 @@ func Link(w Wrapper) bool {
 	}
 	fleet.Link(w.Name, digests)
 	for batch, getter := range w.Batches {
-		engine.Declare(batch, engine.Declaration{Getter: getter})
+		engine.Declare(engine.Declaration{Name: batch, Getter: getter})
 	}
 	return true
 }

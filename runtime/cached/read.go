@@ -30,7 +30,9 @@ func NewRead(p *Policy) *Read {
 	if p.Local != nil {
 		fleet.LinkKept(r.Families())
 	}
-	engine.DeclareRead(&r.Method)
+	engine.Declare(engine.Declaration{
+		Name: p.Name, Fingerprint: p.Fingerprint, Grouped: p.Grouped, Tags: p.TagNames, ResultTags: p.ResultTags,
+	})
 	return r
 }
 

@@ -134,7 +134,6 @@ func TestAllocations(t *testing.T) {
 		want float64
 	}{
 		"decode a row":    {decoding(t, rowCodec, one), 2}, // the row and its labels
-		"copy a row":      {copying(rowCodec, one), 2},
 		"decode 100 rows": {decoding(t, rowsCodec, many), 8}, // pointers, rows, and a slab with its header for each of three fields
 		"encode 100 rows": {encoding(rowsCodec, many), 0},
 		"key of 100 rows": {keying(rowsCodec, many), 0},
@@ -167,11 +166,6 @@ func encoding[T any](c codectest.Codec[T], v T) func() {
 	}
 }
 
-func copying[T any](c codectest.Codec[T], v T) func() {
-	var clone T
-	return func() { c.Copy(&clone, &v) }
-}
-
 func keying[T any](c codectest.Codec[T], v T) func() {
 	var k codec.Key
 	return func() {
@@ -187,10 +181,8 @@ func BenchmarkCodecs(b *testing.B) {
 	}{
 		{"EncodeRow", encoding(rowCodec, row())},
 		{"DecodeRow", decoding(b, rowCodec, row())},
-		{"CopyRow", copying(rowCodec, row())},
 		{"Encode100Rows", encoding(rowsCodec, rows())},
 		{"Decode100Rows", decoding(b, rowsCodec, rows())},
-		{"Copy100Rows", copying(rowsCodec, rows())},
 	} {
 		b.Run(bench.name, func(b *testing.B) {
 			b.ReportAllocs()

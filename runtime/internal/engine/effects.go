@@ -24,7 +24,7 @@ type eviction struct {
 	cache    *Cache
 	counters *counters
 	records  []string
-	outcome  outcome
+	outcome  fleet.Outcome
 	// inUntoldTx is set if the write ran in a transaction whose end the cache will not see.
 	inUntoldTx bool
 }
@@ -46,7 +46,7 @@ type settlement struct {
 
 // settle evicts before it unlocks, so that the next holder of a lock cannot read what this write
 // replaced. The outcome is that of the transaction around the writes, if there is one.
-func (e *effects) settle(ctx context.Context, tx outcome) (s settlement) {
+func (e *effects) settle(ctx context.Context, tx fleet.Outcome) (s settlement) {
 	for rest := e.evictions; len(rest) > 0; {
 		cache, n := rest[0].cache, 1
 		for n < len(rest) && rest[n].cache == cache {
@@ -61,7 +61,7 @@ func (e *effects) settle(ctx context.Context, tx outcome) (s settlement) {
 	for _, ev := range e.evictions {
 		ev.cache.count(ctx, ev.counters, observe.Event{Kind: observe.Eviction, Count: len(ev.Targets)})
 	}
-	if tx == succeeded && !bypassed(ctx) {
+	if tx == fleet.Succeeded && !bypassed(ctx) {
 		for _, refill := range e.refills {
 			refill(ctx)
 		}
@@ -70,20 +70,18 @@ func (e *effects) settle(ctx context.Context, tx outcome) (s settlement) {
 }
 
 // evict sends several writes' evictions together.
-func (c *Cache) evict(evictions []*eviction, tx outcome) error {
+func (c *Cache) evict(evictions []*eviction, tx fleet.Outcome) error {
 	defer c.writes.Add(-int64(len(evictions)))
-	var w fleet.Write
+	w := fleet.Write{Outcome: tx}
 	for _, e := range evictions {
 		w.Records = append(w.Records, e.records...)
 		w.Targets = append(w.Targets, e.distinctTargets()...)
-		if e.outcome == unknown {
+		if e.outcome == fleet.Unsettled {
 			w.Unknown = append(w.Unknown, e.Unknown...)
 		}
-		switch {
-		case e.outcome == unknown || tx == unknown || e.inUntoldTx:
+		w.Outcome = max(w.Outcome, e.outcome)
+		if e.inUntoldTx {
 			w.Outcome = fleet.Unsettled
-		case e.outcome == refused || tx == refused:
-			w.Outcome = max(w.Outcome, fleet.Refused)
 		}
 	}
 	if c.Config.Auditor != nil {

@@ -8,27 +8,19 @@ import (
 	"net"
 	"slices"
 	"strings"
+
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
 )
 
-// outcome is what is known of a write, or of a transaction, once it has ended.
-type outcome int
-
-const (
-	succeeded outcome = iota
-	// refused is an ordinary error, such as a duplicate key.
-	refused
-	// unknown is a write that lost its connection, its context or its goroutine, and may have committed.
-	unknown
-)
-
-func outcomeOf(ctx context.Context, err error) outcome {
+// outcomeOf judges a write, or a transaction, that has returned.
+func outcomeOf(ctx context.Context, err error) fleet.Outcome {
 	switch {
 	case err == nil:
-		return succeeded
+		return fleet.Succeeded
 	case hasEnded(ctx) || isUncertain(err):
-		return unknown
+		return fleet.Unsettled
 	}
-	return refused
+	return fleet.Refused
 }
 
 // lostAnswers are what drivers say when the database's answer did not arrive. Many give no type to

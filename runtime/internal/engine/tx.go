@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"github.com/cachegen/cachegen/runtime/internal/fleet"
 )
 
 // Tx collects what the writes in a transaction owe, for any number of caches.
@@ -28,7 +30,7 @@ func RunTx(ctx context.Context, body func(context.Context) error) (err error) {
 	inner, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	tx := &Tx{Context: inner, Cancel: cancel}
-	outcome := unknown // unless the body returns
+	outcome := fleet.Unsettled // unless the body returns
 	// A failure evicts too: the body may have committed before it failed.
 	defer func() {
 		tx.mu.Lock()

@@ -73,7 +73,7 @@ type Plan struct {
 func (c *Cache) Write(ctx context.Context, w Write, call func(context.Context) error) (err error) {
 	var owed effects
 	defer func() {
-		if !TxOf(ctx).take(owed) && owed.settle(ctx, succeeded).lockLost {
+		if !TxOf(ctx).take(owed) && owed.settle(ctx, fleet.Succeeded).lockLost {
 			err = WithLockLost(err)
 		}
 	}()
@@ -95,7 +95,7 @@ func (c *Cache) Write(ctx context.Context, w Write, call func(context.Context) e
 		return call(inner)
 	}
 
-	e := &eviction{cache: c, counters: c.countersOf(w.Name), outcome: unknown}
+	e := &eviction{cache: c, counters: c.countersOf(w.Name), outcome: fleet.Unsettled}
 	w.Plan(&e.Plan, Before)
 	w.Plan(&e.Plan, Unknown)
 	c.writes.Add(1)
@@ -109,7 +109,7 @@ func (c *Cache) Write(ctx context.Context, w Write, call func(context.Context) e
 		if TxOf(ctx) == nil && (w.HoldsTx || foundTx()) {
 			e.inUntoldTx = true
 			c.reportUntoldTx(ctx, e.counters)
-		} else if e.outcome == succeeded {
+		} else if e.outcome == fleet.Succeeded {
 			owed.refills = c.contained(e.Refills)
 		}
 	}()
@@ -129,8 +129,8 @@ func withLossOf(unlock Unlock, err error) error {
 // write returns, which must not hide the origin's error.
 func (e *eviction) planAfterCall(w Write, pass Pass) {
 	defer func() {
-		if recover() != nil && e.outcome == succeeded {
-			e.outcome = unknown
+		if recover() != nil && e.outcome == fleet.Succeeded {
+			e.outcome = fleet.Unsettled
 			e.cache.misuse(e.counters, "a target panicked on the write's result, so all that it could name is evicted",
 				"let the target's expression accept every result")
 		}
@@ -170,7 +170,7 @@ func (c *Cache) Evict(ctx context.Context, name string, targets []store.Target) 
 		}
 	}
 	c.Fleet.Await(ctx, clock.Now())
-	return owed.settle(ctx, succeeded).err
+	return owed.settle(ctx, fleet.Succeeded).err
 }
 
 // contained keeps the refills' panics from a write that has succeeded.

@@ -100,6 +100,22 @@ func (f *Fleet) learnBuilds(texts map[string]string, before map[keys.Method]bool
 	return disputed
 }
 
+// HasRead reports whether a build on record serves or evicts a read of this name.
+func (v *View) HasRead(name string) bool {
+	return slices.ContainsFunc(ReadsOf(v.builds), func(read keys.Method) bool { return string(read.Family()) == name })
+}
+
+// ReadsOf returns the reads in the builds' manifests, sorted and each once.
+func ReadsOf(builds map[string]Manifest) (reads []keys.Method) {
+	for _, manifest := range builds {
+		for _, digests := range manifest {
+			reads = slices.AppendSeq(reads, maps.Keys(digests))
+		}
+	}
+	slices.Sort(reads)
+	return slices.Compact(reads)
+}
+
 // Disputes returns the reads that have two digests, or that one wrapper has in some builds only.
 func Disputes(builds map[string]Manifest) map[keys.Method]bool {
 	disputed := make(map[keys.Method]bool)

@@ -95,6 +95,8 @@ func newBeat(sent time.Duration) *beat {
 type View struct {
 	// Disputed are the reads on which builds disagree.
 	Disputed map[keys.Method]bool
+	// builds are those on record.
+	builds map[string]Manifest
 	// kept are the families of which some process may keep local copies.
 	kept        map[keys.Family]bool
 	modes       map[string]store.ModeSetting
@@ -185,6 +187,7 @@ func (f *Fleet) learn(pulse store.Pulse) {
 		f.version = state.Version
 		view := *f.View()
 		view.Disputed = f.learnBuilds(state.Manifests, view.Disputed)
+		view.builds = f.builds.onRecord
 		view.modes = f.learnModes(state.Modes, view.modes)
 		view.kept = learnKept(state.Kept, view.kept)
 		f.view.Store(&view)

@@ -34,7 +34,8 @@ const (
 	Succeeded Outcome = iota
 	// Refused is an ordinary error. The targets are evicted once more, in case it hid a commit.
 	Refused
-	// Unsettled is a write that may commit at any time. Its targets are evicted again and again.
+	// Unsettled is a write that may commit at any time, as one that lost its connection, its context or its
+	// goroutine may. Its targets are evicted again and again.
 	Unsettled
 )
 

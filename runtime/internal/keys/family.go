@@ -20,9 +20,9 @@ func TagFamily(name string) Family { return Family(name + tagSuffix) }
 // Tag returns the tag's name, and false for the family of a method.
 func (f Family) Tag() (string, bool) { return strings.CutSuffix(string(f), tagSuffix) }
 
-// split takes apart a key of this namespace: prefix, name, "~", role, and then the scope and the
+// Split takes apart a key of this namespace: prefix, name, "~", role, and then the scope and the
 // arguments. The role of an entry is its method's hash.
-func (s Space) split(key string) (name, role, rest string) {
+func (s Space) Split(key string) (name, role, rest string) {
 	name, role, _ = strings.Cut(strings.TrimPrefix(key, s.prefix), "~")
 	if at := strings.IndexAny(role, "@:#"); at >= 0 {
 		return name, role[:at], role[at:]
@@ -32,7 +32,7 @@ func (s Space) split(key string) (name, role, rest string) {
 
 // FamilyOf returns the family of an entry's, a version's or a filter's key.
 func (s Space) FamilyOf(key string) Family {
-	name, role, _ := s.split(key)
+	name, role, _ := s.Split(key)
 	if role == "tag" || role == "epoch" {
 		return TagFamily(name)
 	}
@@ -41,7 +41,7 @@ func (s Space) FamilyOf(key string) Family {
 
 // EpochOf returns the epoch of a tag's key, or "" for any other key.
 func (s Space) EpochOf(key string) string {
-	name, role, rest := s.split(key)
+	name, role, rest := s.Split(key)
 	if role != "tag" {
 		return ""
 	}
@@ -51,7 +51,7 @@ func (s Space) EpochOf(key string) string {
 
 // IsFilter reports whether key holds a Bloom filter.
 func (s Space) IsFilter(key string) bool {
-	_, role, _ := s.split(key)
+	_, role, _ := s.Split(key)
 	return strings.HasSuffix(role, "~bloom")
 }
 
@@ -75,7 +75,7 @@ type Selection struct {
 // Epochs go first, as in any eviction of a tag. Filters are scanned a second time, since one that
 // was being built can be renamed into use behind the first scan.
 func (s Space) Select(families ...Family) []Selection {
-	glob := globEscaper.Replace(s.prefix) + "*"
+	glob := s.Glob()
 	if len(families) == 1 {
 		name, _ := families[0].Tag()
 		glob += globEscaper.Replace(name)
@@ -103,6 +103,9 @@ func (s Space) Select(families ...Family) []Selection {
 	}
 	return scans
 }
+
+// Glob is the pattern for all keys with the namespace's prefix. More can be appended to it.
+func (s Space) Glob() string { return globEscaper.Replace(s.prefix) + "*" }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`)
 

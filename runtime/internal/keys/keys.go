@@ -6,10 +6,13 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cachegen/cachegen/runtime/codec"
 )
 
 const (
@@ -72,6 +75,23 @@ func (s Space) AppendEntry(dst []byte, method Method, scope Scope, args []byte, 
 // cannot know whether another holds them secret.
 func (s Space) Tag(name string, scope Scope, args []byte) string {
 	return s.hashed(name, "~tag", scope, args)
+}
+
+// TagOfText is [Space.Tag] for string or integer arguments as an operator types them.
+// The tenant is nil for a tag without a scope.
+func (s Space) TagOfText(name string, tenant *string, args []string) (string, error) {
+	var scope Scope
+	if tenant != nil {
+		scope = NewScope(*tenant)
+	}
+	var key codec.Key
+	for _, arg := range args {
+		key.String(arg)
+	}
+	if err := key.Err(); err != nil {
+		return "", fmt.Errorf("bad tag arguments: %w", err)
+	}
+	return s.Tag(name, scope, key.Bytes()), nil
 }
 
 // Lock is the lock of a lock directive.

@@ -108,5 +108,11 @@ func (r *Redis) Close(ctx context.Context) {
 //go:embed lua
 var scripts embed.FS
 
+// FleetScript is for another package's script on the fleet's keys. It follows lua/fleet.lua.
+func FleetScript(source string) *pipeline.Script {
+	prelude, _ := scripts.ReadFile("lua/fleet.lua")
+	return pipeline.NewScript(string(prelude) + source)
+}
+
 // script joins files of the lua directory into one script.
 func script(names ...string) *pipeline.Script { return pipeline.LoadScript(scripts, names...) }
