@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 	"runtime/debug"
@@ -14,6 +15,11 @@ import (
 
 	"github.com/cachegen/cachegen/internal/redistest"
 	"github.com/cachegen/cachegen/runtime"
+)
+
+const (
+	readPattern = `^mget `
+	lockPattern = `^evalsha \w+ 1 \S+ ` + lockMarker
 )
 
 // isDirect reports, in a hook, whether the caller is sending the commands itself.
@@ -30,32 +36,47 @@ func (t *tap) noteDirect() *atomic.Bool {
 	return &direct
 }
 
+// lone is a node that reaches Redis through a proxy, and gives a direct attempt 100 ms.
+type lone struct {
+	fleet
+	node
+	proxy *redistest.Proxy
+	tap   *tap
+}
+
+func newLone(t *testing.T) lone {
+	l := lone{fleet: fleetAt(t, redistest.Start(t).Addr, 0, newDatabase(1))}
+	l.proxy = redistest.NewProxy(t, l.redis.Options().Addr)
+	client := redistest.Connect(t, l.proxy.Addr)
+	l.tap = newTap(client)
+	l.node = newNode(t, client, l.db, runtime.WithTimeout(2*time.Second), runtime.WithLockTTL(time.Hour))
+	return l
+}
+
 // Each step of a read and a write gets its reply too late for the direct attempt, once.
 func TestSlowReplyToALoneCallerChangesNothing(t *testing.T) {
 	for step, pattern := range map[string]string{
-		"read":     `^mget `,
-		"lock":     `^evalsha \w+ 1 \S+ ` + lockMarker,
+		"read":     readPattern,
+		"lock":     lockPattern,
 		"store":    `^evalsha .*~waiters `,
 		"journal":  `^evalsha .*~journal `,
 		"eviction": `\ndel `,
 	} {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
-			proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
-			client := redistest.Connect(t, proxy.Addr)
-			tap := newTap(client)
-			n := newNode(t, client, newDatabase(1), runtime.WithTimeout(2*time.Second)) // an attempt gets 100 ms
+			l := newLone(t)
+			n := l.node
 			var mu sync.Mutex
 			var delayed string
 			repeats := 0
-			tap.before.Store(new(func(commands string) {
+			l.tap.before.Store(new(func(commands string) {
 				mu.Lock()
 				defer mu.Unlock()
 				switch {
 				case delayed == "" && regexp.MustCompile(pattern).MatchString(commands) && isDirect():
 					delayed = commands
-					proxy.SetReplyDelay(150 * time.Millisecond)
-				case commands == delayed:
+					l.proxy.SetReplyDelay(150 * time.Millisecond)
+				case delayed != "" && strings.Contains(commands, delayed): // a heartbeat may share the round trip
 					repeats++
 				}
 			}))
@@ -84,6 +105,54 @@ func TestSlowReplyToALoneCallerChangesNothing(t *testing.T) {
 	}
 }
 
+// holdUp repeats round until a direct attempt matches the pattern. That request stops in the proxy,
+// where meanwhile runs, and goes on to Redis when the returned pause is opened.
+func (l lone) holdUp(t *testing.T, pattern string, meanwhile, round func()) *pause {
+	held := newPause(t)
+	var next, seen atomic.Bool
+	l.tap.before.Store(new(func(commands string) {
+		if regexp.MustCompile(pattern).MatchString(commands) && isDirect() && !seen.Swap(true) {
+			next.Store(true)
+		}
+	}))
+	l.proxy.SetHook(func(request []byte) redistest.Fate {
+		if bytes.Contains(request, []byte("Rows.Get~")) && next.Swap(false) {
+			meanwhile()
+			_ = held.hook(ctx, nil)
+		}
+		return redistest.Deliver
+	})
+	redistest.Eventually(t, time.Minute, "a direct attempt", func() bool {
+		round()
+		return seen.Load()
+	})
+	return held
+}
+
+func TestReadThatMeetsSilenceDoesNotTrustTheNextConnection(t *testing.T) {
+	l := newLone(t)
+	get.want(t, l.node, 1, 1)
+	key := l.entryKey(t, "Get", "1")
+	old := must(l.redis.Get(ctx, key).Result())
+	version := save(t, l.node, 1)
+	failOver := func() { // to a replica that has missed the eviction
+		l.redis.HSet(ctx, "t:{t:~server:0}~identity", "id", "the old primary")
+		l.redis.Set(ctx, key, old, 0)
+	}
+	l.holdUp(t, readPattern, failOver, func() { get.want(t, l.node, 1, version) })
+}
+
+func TestLockThatArrivesLateIsRemoved(t *testing.T) {
+	l := newLone(t)
+	late := l.holdUp(t, lockPattern, func() {}, func() { get.want(t, l.node, 1, save(t, l.node, 1)) })
+	save(t, l.node, 1) // which leaves the key free for it
+	obtains := func() string { return l.redis.InfoMap(ctx, "commandstats").Item("Commandstats", "cmdstat_msetnx") }
+	before := obtains()
+	late.open()
+	eventually(t, "the late lock", func() bool { return obtains() != before })
+	eventually(t, "its removal", func() bool { return len(l.locks()) == 0 })
+}
+
 func TestDirectAttemptOnASilentRedisIsBounded(t *testing.T) {
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	client := redis.NewClient(&redis.Options{Addr: proxy.Addr, ReadTimeout: -1})
@@ -109,17 +178,26 @@ func TestDirectAttemptOnASilentRedisIsBounded(t *testing.T) {
 	}
 }
 
+type permissiveLimiter struct{}
+
+func (permissiveLimiter) Allow() error       { return nil }
+func (permissiveLimiter) ReportResult(error) {}
+
 func TestClientThatMayBlockNeverSendsOnTheCallersGoroutine(t *testing.T) {
-	credentials := func() (user, password string) { return "", "" }
-	client := redis.NewClient(&redis.Options{Addr: redistest.Start(t).Addr, CredentialsProvider: credentials})
-	t.Cleanup(func() { _ = client.Close() })
-	direct := newTap(client).noteDirect()
-	n := newNode(t, client, newDatabase(1))
-	for range 200 {
-		get.want(t, n, 1, 1)
-	}
-	if direct.Load() {
-		t.Error("a caller could have been held by the credentials provider")
+	addr := redistest.Start(t).Addr
+	for name, options := range map[string]*redis.Options{
+		"credentials provider": {Addr: addr, CredentialsProvider: func() (user, password string) { return "", "" }},
+		"limiter":              {Addr: addr, Limiter: permissiveLimiter{}},
+	} {
+		client := connectWith(t, options)
+		direct := newTap(client).noteDirect()
+		n := newNode(t, client, newDatabase(1))
+		for range 200 {
+			get.want(t, n, 1, 1)
+		}
+		if direct.Load() {
+			t.Errorf("a caller could have been held by the %s", name)
+		}
 	}
 }
 

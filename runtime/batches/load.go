@@ -24,7 +24,7 @@ func (b *run[C, K, R]) Detach() cached.Loader {
 
 // Load implements cached.Loader. It matches rows to ids by their keys. A row that nobody asked for, two
 // rows for one id, or a not-found for part of the ids would each make the pieced-together result differ
-// from the origin'calls.
+// from the origin's.
 func (b *run[C, K, R]) Load(ctx context.Context, calls *cached.Calls, items []*engine.Item) error {
 	items = slices.SortedFunc(slices.Values(items), func(a, b *engine.Item) int { return cmp.Compare(a.Index, b.Index) })
 	unanswered := make(map[string]*cached.Answer, len(items))

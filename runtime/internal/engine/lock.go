@@ -133,7 +133,7 @@ func (r *Request) doubleCheckFences(ctx context.Context, claims []claim, attempt
 	if reads == nil {
 		return
 	}
-	r.Cache.Store.Get(ctx, reads, r.Began)
+	r.get(ctx, reads)
 	var needless []store.Fill
 	for n, i := range checked {
 		if reads[n].Err == nil && !strings.HasPrefix(reads[n].Value, claims[i].fence) {

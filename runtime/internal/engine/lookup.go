@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachegen/cachegen/runtime/internal/clock"
 	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
@@ -60,7 +61,8 @@ func (r *Request) serveHits(ctx context.Context, items []*Item) (misses []*Item)
 
 // refreshable reports whether stale= lets the item's entry be served while it is loaded again.
 func (r *Request) refreshable(item *Item) bool {
-	return item.state == stale && r.overdue(item) <= r.method.Stale.For && !r.Foreground
+	window := r.method.Stale.For
+	return item.state == stale && window > 0 && r.overdue(item) <= window && !r.Foreground
 }
 
 // serve makes the entry that was found the item's answer.
@@ -143,6 +145,31 @@ func (r *Request) lookUp(ctx context.Context, items []*Item) {
 		if item.state == unavailable && ctx.Err() != nil {
 			item.state = missing // it was only the caller's context that failed
 		}
+	}
+}
+
+// want adds a read, which fails at once if Redis may still hold what this process has evicted there.
+func (r *Request) want(reads []store.Read, key string) []store.Read {
+	read := store.Read{Key: key}
+	if r.Cache.Fleet.Pending(key) {
+		read.Err = store.ErrDown
+	}
+	return append(reads, read)
+}
+
+// get fills in the reads. If they lose their connection, the next one may lead to a replica that has
+// missed evictions, so they wait for a heartbeat to find out.
+func (r *Request) get(ctx context.Context, reads []store.Read) {
+	r.Cache.Store.Get(ctx, reads, r.Began)
+	again := false
+	for i := range reads {
+		if errors.Is(reads[i].Err, store.ErrDisconnected) {
+			reads[i].Err, again = nil, true
+		}
+	}
+	if again {
+		r.Cache.Fleet.Await(ctx, clock.Now())
+		r.Cache.Store.Get(ctx, reads, r.Began)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/cachegen/cachegen/runtime/internal/fleet"
 	"github.com/cachegen/cachegen/runtime/internal/guard"
 	"github.com/cachegen/cachegen/runtime/internal/keys"
-	"github.com/cachegen/cachegen/runtime/internal/store"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
@@ -202,13 +201,4 @@ func (r *Request) Epochs(all bool) (epochs []string) {
 		}
 	}
 	return epochs
-}
-
-// want adds a read, which fails at once if Redis may still hold what this process has evicted there.
-func (r *Request) want(reads []store.Read, key string) []store.Read {
-	read := store.Read{Key: key}
-	if r.Cache.Fleet.Pending(key) {
-		read.Err = store.ErrDown
-	}
-	return append(reads, read)
 }

@@ -69,7 +69,7 @@ func (v *versionedReads) find(key string) *store.Read {
 // send gets the reads that were added since it was last called.
 func (v *versionedReads) send(ctx context.Context, r *Request) {
 	if v.sent < len(v.all) {
-		r.Cache.Store.Get(ctx, v.all[v.sent:], r.Began)
+		r.get(ctx, v.all[v.sent:])
 		v.sent = len(v.all)
 	}
 }

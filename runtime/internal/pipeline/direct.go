@@ -14,7 +14,7 @@ import (
 // 1% writes loses a quarter of its speed.
 //
 // Such an attempt is short, and its failure proves nothing: the process may only have been short of
-// CPU. The batch then goes to a sender like any other, and the watchdog and the breaker judge that.
+// CPU. The commands then go again through a sender, and the watchdog and the breaker judge that.
 
 const (
 	// A server is nearby if the last round trip took less than this, and a tenth of an attempt's time.
@@ -45,13 +45,13 @@ func (p *Pipeline) hasTimeForDirect(ctx context.Context) bool {
 }
 
 // keepsShortTimeouts reports whether the client can be relied on to end an attempt in time. It cannot
-// if connecting runs the application's code, or if a managed server may have it relax its timeouts.
+// if its options run the application's code, or if a managed server may have it relax its timeouts.
 func (p *Pipeline) keepsShortTimeouts() bool {
 	if p.single == nil {
 		return false
 	}
 	options := p.single.Options()
-	return options.OnConnect == nil && options.CredentialsProvider == nil &&
+	return options.Limiter == nil && options.OnConnect == nil && options.CredentialsProvider == nil &&
 		options.CredentialsProviderContext == nil && options.StreamingCredentialsProvider == nil &&
 		p.single.GetMaintNotificationsManager() == nil
 }
@@ -63,7 +63,7 @@ func (s *Server) maySendDirectly(b *batch) bool {
 	return alone && quick && s.pipeline.keepsShortTimeouts()
 }
 
-// sendDirectly sends a batch on the caller's goroutine, or else queues it.
+// sendDirectly sends a batch on the caller's goroutine.
 func (s *Server) sendDirectly(b *batch) {
 	timeout := s.pipeline.directTimeout()
 	if b.created-s.cloned > cloneLifetime {
@@ -81,6 +81,12 @@ func (s *Server) sendDirectly(b *batch) {
 		return
 	}
 	s.noDirectUntil = clock.Now() + directPause
+	s.pipeline.config.Changed() // the next connection may lead to another server
+	if b.mget != nil {
+		b.err = ErrDisconnected // the caller reads again once it knows which
+		close(b.done)
+		return
+	}
 	b.calls = repeatable(b.calls)
 	s.enqueue(b, ticksPerTimeout-1)
 }

@@ -30,7 +30,8 @@ var (
 	ErrDown = errors.New("redis is unavailable")
 	// ErrTimeout means that no reply came in time. The command may still run.
 	ErrTimeout = errors.New("redis did not answer in time")
-	// ErrDisconnected means that the connection closed under a command that must not be sent twice.
+	// ErrDisconnected means that the connection closed, or a direct attempt gave it up, under a command
+	// that the pipeline must not send again.
 	ErrDisconnected = errors.New("the connection to redis was closed")
 )
 
@@ -40,7 +41,8 @@ type Config struct {
 	Logger  *slog.Logger
 	// KeyPrefix starts the key by which each server is addressed: see [Server.Key].
 	KeyPrefix string
-	// Changed is called when a server has failed, has come back or has joined the cluster.
+	// Changed is called when a server has failed, has come back, has joined the cluster or may have been
+	// replaced. It must not block.
 	Changed func()
 }
 
@@ -90,8 +92,8 @@ func New(client redis.UniversalClient, config Config) (*Pipeline, error) {
 	return p, nil
 }
 
-// Close stops the pipeline's goroutines. Commands are still sent afterwards, each on a goroutine
-// that ends with it.
+// Close stops the pipeline's goroutines. Commands are still sent afterwards, and leave no goroutine
+// behind.
 func (p *Pipeline) Close(ctx context.Context) { p.workers.Stop(ctx) }
 
 // Ordered reports whether the commands of one Run reach Redis in order, whatever their keys.
@@ -122,7 +124,8 @@ type ticket struct {
 }
 
 // Get fills in the reads for a call that began at the given time. It skips those that already have
-// an Err, and fails those whose server is not [Server.Trusted].
+// an Err, and fails those whose server is not [Server.Trusted]. Those that fail with [ErrDisconnected]
+// are worth another try, once the server has been vouched for again.
 func (p *Pipeline) Get(ctx context.Context, reads []Read, began time.Duration) {
 	var few [8]ticket
 	for chunk := range slices.Chunk(reads, ChunkSize) {

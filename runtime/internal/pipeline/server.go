@@ -41,7 +41,7 @@ type Server struct {
 	direct
 }
 
-// sender is a goroutine that sends one batch at a time. Callers wait on a channel instead, which
+// sender is a goroutine that sends one batch at a time. The batch's callers wait on a channel, which
 // is what bounds their wait.
 type sender struct {
 	cancel context.CancelFunc

@@ -169,7 +169,8 @@ func (l *Locker) removeOrphans() (left bool) {
 	}
 	r.Pipeline.Run(r.workers.Context(), calls...)
 	for i, call := range calls {
-		if call.Err() != nil {
+		mayStillArrive := !call.OK() && clock.Now()-tried[i].since < r.Timeout
+		if call.Err() != nil || mayStillArrive {
 			kept = append(kept, tried[i])
 		}
 	}

@@ -53,8 +53,12 @@ type Store interface {
 // Read is one key to get.
 type Read = pipeline.Read
 
-// ErrDown means that a key was not read, because its server is unavailable.
-var ErrDown = pipeline.ErrDown
+var (
+	// ErrDown means that a key was not read, because its server is unavailable.
+	ErrDown = pipeline.ErrDown
+	// ErrDisconnected means that a key may be read again after the next heartbeat.
+	ErrDisconnected = pipeline.ErrDisconnected
+)
 
 // Config is what a store needs besides its client.
 type Config struct {
