@@ -9,11 +9,7 @@ import (
 func (s *Schema) rename(stmt *ast.RenameStmt) error {
 	switch stmt.RenameType {
 	case ast.ObjectType_OBJECT_SCHEMA:
-		for _, relation := range s.Relations {
-			if relation.Schema == stmt.Subname {
-				relation.Schema = stmt.Newname
-			}
-		}
+		s.renameSchema(stmt.Subname, stmt.Newname)
 	case ast.ObjectType_OBJECT_TYPE, ast.ObjectType_OBJECT_DOMAIN:
 		s.renameType(objectName(stmt.Object), stmt.Newname)
 	case ast.ObjectType_OBJECT_COLLATION:
@@ -33,6 +29,21 @@ func (s *Schema) rename(stmt *ast.RenameStmt) error {
 		table.renameConstraint(stmt.Relation.Relname, stmt.Newname)
 	}
 	return nil
+}
+
+func (s *Schema) renameSchema(from, to string) {
+	for _, relation := range s.Relations {
+		if relation.Schema == from {
+			relation.Schema = to
+		}
+	}
+	for _, overloads := range s.functions {
+		for _, function := range overloads {
+			if function.schema == from {
+				function.schema = to
+			}
+		}
+	}
 }
 
 // renameIn renames a relation or one of its parts.

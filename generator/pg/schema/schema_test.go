@@ -114,6 +114,14 @@ func TestReplay(t *testing.T) {
 				AS 'BEGIN NEW.c = 1; RETURN NEW; END'`,
 			"t(a B c) sets[c]",
 		},
+		"a trigger's function is replaced in a renamed schema": {
+			`CREATE SCHEMA a; CREATE TABLE t (c real);
+				CREATE FUNCTION a.f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+				CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION a.f();
+				ALTER SCHEMA a RENAME TO b;
+				CREATE OR REPLACE FUNCTION b.f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.c = 1; RETURN NEW; END'`,
+			"t(c) sets[c]",
+		},
 		"a trigger is dropped": {trigger(`NEW.a = 1; RETURN NEW;`) + "DROP TRIGGER g ON t", "t(a B c)"},
 	} {
 		s, problem := schema.Parse("s.sql", c.ddl)
