@@ -55,5 +55,6 @@ func (m *method) watchFields(argument model.Code, t types.Type) {
 // isLock reports whether a field shows that other goroutines write to its struct.
 // Reading that struct without the lock would be a data race.
 func isLock(field *types.Var) bool {
-	return strings.HasPrefix(gotypes.QualifiedName(gotypes.Pointee(field.Type())), "sync")
+	name := gotypes.QualifiedName(gotypes.Pointee(field.Type()))
+	return strings.HasPrefix(name, "sync.") || strings.HasPrefix(name, "sync/")
 }
