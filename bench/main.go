@@ -15,7 +15,7 @@ import (
 
 var (
 	only    = flag.String("run", "", "run only the rows that match this regular expression")
-	rounds  = flag.Int("rounds", 11, "interleaved rounds; slow rows run a third as many")
+	rounds  = flag.Int("rounds", 21, "interleaved rounds; slow rows run a third as many")
 	window  = flag.Duration("time", 50*time.Millisecond, "length of one contender's turn in a round")
 	verbose = flag.Bool("v", false, "list every contender's figure")
 	chart   = flag.String("chart", "", "draw the first table's ratios in this SVG file")

@@ -11,7 +11,7 @@ import (
 
 // A caller that is alone with a nearby server sends its batch itself, since waking a sender and
 // being woken by it takes about as long as Redis does. Without this, one caller with 5% misses and
-// 1% writes loses a quarter of its speed.
+// 1% writes loses a third of its speed.
 //
 // Such an attempt is short, and its failure proves nothing: the process may only have been short of
 // CPU. The commands then go again through a sender, and the watchdog and the breaker judge that.
