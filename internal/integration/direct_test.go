@@ -105,11 +105,17 @@ func TestSlowReplyToALoneCallerChangesNothing(t *testing.T) {
 	}
 }
 
-// holdUp repeats round until a direct attempt matches the pattern. That request stops in the proxy,
-// where meanwhile runs, and goes on to Redis when the returned pause is opened.
+// holdUp repeats round until a direct attempt matches the pattern. That request stops in the proxy until
+// the returned pause is opened. When the attempt has given up, meanwhile runs before the caller goes on.
 func (l lone) holdUp(t *testing.T, pattern string, meanwhile, round func()) *pause {
 	held := newPause(t)
 	var next, seen atomic.Bool
+	once := sync.OnceFunc(meanwhile)
+	l.tap.after.Store(new(func() {
+		if seen.Load() && isDirect() {
+			once()
+		}
+	}))
 	l.tap.before.Store(new(func(commands string) {
 		if regexp.MustCompile(pattern).MatchString(commands) && isDirect() && !seen.Swap(true) {
 			next.Store(true)
@@ -117,7 +123,6 @@ func (l lone) holdUp(t *testing.T, pattern string, meanwhile, round func()) *pau
 	}))
 	l.proxy.SetHook(func(request []byte) redistest.Fate {
 		if bytes.Contains(request, []byte("Rows.Get~")) && next.Swap(false) {
-			meanwhile()
 			_ = held.hook(ctx, nil)
 		}
 		return redistest.Deliver
@@ -130,16 +135,18 @@ func (l lone) holdUp(t *testing.T, pattern string, meanwhile, round func()) *pau
 }
 
 func TestReadThatMeetsSilenceDoesNotTrustTheNextConnection(t *testing.T) {
-	l := newLone(t)
-	get.want(t, l.node, 1, 1)
-	key := l.entryKey(t, "Get", "1")
-	old := must(l.redis.Get(ctx, key).Result())
-	version := save(t, l.node, 1)
-	failOver := func() { // to a replica that has missed the eviction
-		l.redis.HSet(ctx, "t:{t:~server:0}~identity", "id", "the old primary")
-		l.redis.Set(ctx, key, old, 0)
+	for range 3 { // since a regular heartbeat may happen to come first, and hide a fault
+		l := newLone(t)
+		get.want(t, l.node, 1, 1)
+		key := l.entryKey(t, "Get", "1")
+		old := must(l.redis.Get(ctx, key).Result())
+		version := save(t, l.node, 1)
+		failOver := func() { // to a replica that has missed the eviction
+			l.redis.Set(ctx, key, old, 0)
+			l.redis.HSet(ctx, "t:{t:~server:0}~identity", "id", "the old primary")
+		}
+		l.holdUp(t, readPattern, failOver, func() { get.want(t, l.node, 1, version) })
 	}
-	l.holdUp(t, readPattern, failOver, func() { get.want(t, l.node, 1, version) })
 }
 
 func TestLockThatArrivesLateIsRemoved(t *testing.T) {
@@ -160,8 +167,8 @@ func TestDirectAttemptOnASilentRedisIsBounded(t *testing.T) {
 	tap := newTap(client)
 	n := newNode(t, client, newDatabase(1), defaultTimeout)
 	var silenced atomic.Bool
-	tap.before.Store(new(func(string) {
-		if isDirect() {
+	tap.before.Store(new(func(commands string) {
+		if strings.HasPrefix(commands, "mget") && isDirect() {
 			proxy.SetSilent(true)
 			silenced.Store(true)
 		}

@@ -223,7 +223,8 @@ func TestLoaderThatIsKilledOrPausedIsTakenOver(t *testing.T) {
 // eviction in between.
 func TestLocksAndVersionsAreNeverSentTwice(t *testing.T) {
 	f, proxy := partitionable(t, newDatabase(1, 2))
-	n := f.nodes[0]
+	// With its long timeout, even a direct attempt would leave go-redis the time to try again.
+	n := newNode(t, redistest.Connect(t, proxy.Addr), f.db)
 	readers["Tagged"].want(t, n, 2, 2)
 	var lost []byte
 	var repeats atomic.Int64
