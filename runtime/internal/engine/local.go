@@ -40,8 +40,7 @@ func (r *Request) Local(ctx context.Context, key []byte) (_ Copy, found bool) {
 		return Copy{}, false
 	}
 	kept, found := r.method.copies.Get(key, r.Began)
-	found = found && (kept.Kind != entry.Absent || r.Batch)
-	return kept, found && r.method.guard.Admits(ctx, kept.Lacked) == guard.Shared
+	return kept, found && r.accepts(kept.Kind) && r.method.guard.Admits(ctx, kept.Lacked) == guard.Shared
 }
 
 // keepLocally copies an item's answer to the local tier, for no longer than its entry is fresh.

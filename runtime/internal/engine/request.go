@@ -183,9 +183,12 @@ func (r *Request) Detach(ctx context.Context, items []*Item) (*Request, context.
 	return detached, r.method.guard.Detach(ctx, r.Source.Vouch)
 }
 
-// decode gives the item an answer, if the request may have one of that kind.
+// accepts reports whether the request may have an answer of this kind.
+func (r *Request) accepts(kind entry.Kind) bool { return kind != entry.Absent || r.Batch }
+
+// decode gives the item an answer, if the request accepts it.
 func (r *Request) decode(item *Item, kind entry.Kind, payload string) bool {
-	return (kind != entry.Absent || r.Batch) && r.Source.Decode(item.Index, kind, payload)
+	return r.accepts(kind) && r.Source.Decode(item.Index, kind, payload)
 }
 
 // Epochs returns the epochs of the method's result tags: all, or those that an entry without a row

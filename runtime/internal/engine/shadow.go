@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/cachegen/cachegen/runtime/internal/clock"
-	"github.com/cachegen/cachegen/runtime/internal/entry"
 	"github.com/cachegen/cachegen/runtime/observe"
 )
 
@@ -59,5 +58,5 @@ func (r *Request) runInShadow(ctx context.Context, items []*Item) error {
 
 // wouldHit reports whether the entry that was found would have been served.
 func (r *Request) wouldHit(item *Item) bool {
-	return (item.state == fresh || r.refreshable(item)) && (item.entry.Kind != entry.Absent || r.Batch)
+	return (item.state == fresh || r.refreshable(item)) && r.accepts(item.entry.Kind)
 }
