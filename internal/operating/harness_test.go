@@ -38,8 +38,12 @@ type process struct {
 }
 
 func (s *service) start(options ...runtime.Option) process {
+	return s.startAt(s.server.Addr, options...)
+}
+
+func (s *service) startAt(addr string, options ...runtime.Option) process {
 	quiet := []runtime.Option{runtime.WithTimeout(patience), runtime.WithLogger(slog.New(slog.DiscardHandler))}
-	cache, err := runtime.New(redistest.Connect(s.t, s.server.Addr), "docs", append(quiet, options...)...)
+	cache, err := runtime.New(redistest.Connect(s.t, addr), "docs", append(quiet, options...)...)
 	check(s.t, err)
 	s.t.Cleanup(func() { _ = cache.Close() })
 	return process{NewCachedDocs(s.origin, cache), s, cache}

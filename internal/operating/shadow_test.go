@@ -182,6 +182,31 @@ func TestShadowFindsOnlyTheForgottenEviction(t *testing.T) {
 	}
 }
 
+// A popular entry is found wrong by many reads before the first of them has been confirmed.
+func TestShadowReportsEachWrongEntryOnce(t *testing.T) {
+	s := newService(t)
+	network := redistest.NewProxy(t, s.server.Addr)
+	p := s.startAt(network.Addr, inShadow)
+	const popular, rare = 1, 2
+	for _, id := range []int64{popular, rare} {
+		p.read("Get", id)
+		check(t, s.origin.Save(t.Context(), id, "forgotten"))
+	}
+	for range 1100 { // more than may wait to be confirmed
+		p.read("Get", popular)
+	}
+	p.read("Get", rare)
+	network.SetDelay(50 * time.Millisecond) // so that a second confirmation would overlap the first
+	check(t, p.cache.Close())
+
+	if got := p.stats("Get").ShadowMismatches; got != 2 {
+		t.Errorf("%d mismatches, want 2", got)
+	}
+	later := s.start()
+	later.expect("Get", popular, "forgotten", 1)
+	later.expect("Get", rare, "forgotten", 1)
+}
+
 func TestShadowFindsARowThatTheBloomFilterLacks(t *testing.T) {
 	var reported []observe.Mismatch
 	report := func(m observe.Mismatch) { reported = append(reported, m) }

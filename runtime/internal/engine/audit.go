@@ -27,6 +27,10 @@ type Auditor interface {
 	Evicted(space keys.Space, w fleet.Write)
 }
 
+// suspicion is a stored value that differed from the origin's answer. However many reads find it, it is
+// confirmed and reported once, so that a popular entry does not use up maxAudits.
+type suspicion struct{ key, found string }
+
 // Bypassed reports whether reads on ctx skip the cache.
 func Bypassed(ctx context.Context) bool { return bypassed(ctx) }
 
@@ -52,29 +56,41 @@ func (r *Request) compare(ctx context.Context, items []*Item, res *result, kind 
 	if res.private && res.err != nil || isUncertain(res.err) {
 		return
 	}
+	c := r.Cache
+	if c.audits.Load() >= maxAudits {
+		return
+	}
 	var suspects []*Item
+	var opened []suspicion
 	for i, item := range items {
 		isWrong := item.state == fresh && (res.err != nil || r.differs(item, res.answers[i]))
 		isHidden := item.Refused && res.err == nil && res.answers[i] != nil && res.answers[i].Kind == entry.Value
-		if isWrong || isHidden {
-			suspects = append(suspects, item)
+		if !isWrong && !isHidden {
+			continue
+		}
+		s := suspicion{item.Key, item.found}
+		if _, isOpen := c.suspicions.LoadOrStore(s, struct{}{}); !isOpen {
+			suspects, opened = append(suspects, item), append(opened, s)
 		}
 	}
-	c := r.Cache
-	if suspects == nil || c.audits.Load() >= maxAudits {
+	if suspects == nil {
 		return
 	}
 
 	probe, ctx := r.Detach(ctx, suspects)
-	if c.Config.Embedded && c.writes.Load() == 0 {
-		probe.confirm(ctx, kind)
-		return
-	}
-	c.audits.Add(1)
-	time.AfterFunc(auditGrace+c.Config.ReplicaLag, func() {
+	settle := func() {
 		defer c.audits.Add(-1)
 		probe.confirm(ctx, kind)
-	})
+		for _, s := range opened {
+			c.suspicions.Delete(s)
+		}
+	}
+	c.audits.Add(1)
+	if c.Config.Embedded && c.writes.Load() == 0 {
+		settle()
+	} else {
+		time.AfterFunc(auditGrace+c.Config.ReplicaLag, settle)
+	}
 }
 
 func (r *Request) differs(item *Item, answer *Answer) bool {

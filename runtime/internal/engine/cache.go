@@ -66,6 +66,7 @@ type Cache struct {
 	hints      hints
 	writes     counter // those that have not evicted yet
 	audits     counter // those that wait to be confirmed
+	suspicions sync.Map
 	methods    sync.Map
 	counters   sync.Map
 	extensions sync.Map
