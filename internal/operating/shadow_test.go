@@ -203,8 +203,11 @@ func TestShadowReportsEachWrongEntryOnce(t *testing.T) {
 		t.Errorf("%d mismatches, want 2", got)
 	}
 	later := s.start()
-	later.expect("Get", popular, "forgotten", 1)
-	later.expect("Get", rare, "forgotten", 1)
+	for _, id := range []int64{popular, rare} {
+		if text, _ := later.read("Get", id); text != "forgotten" {
+			t.Errorf("row %d is %q once it is switched on", id, text)
+		}
+	}
 }
 
 func TestShadowFindsARowThatTheBloomFilterLacks(t *testing.T) {
