@@ -57,7 +57,7 @@ func (k *Key) Marshaled(marshal func() ([]byte, error)) {
 	writeText(k, data)
 }
 
-// CloneMarshaled rebuilds *p through marshal and unmarshal, which are its methods. If they fail, so does Copy.
+// CloneMarshaled rebuilds *p through marshal and unmarshal, which are its methods. If they fail, so does Try.
 func CloneMarshaled[T any](p *T, marshal func() ([]byte, error), unmarshal func([]byte) error) {
 	data, err := marshalSafely(marshal)
 	if err != nil {
@@ -89,7 +89,7 @@ func KeyWith[T any](k *Key, v T, encode func(T) ([]byte, error)) {
 	k.Marshaled(func() ([]byte, error) { return encode(v) })
 }
 
-// CloneWith rebuilds *p through the functions of a codec directive. If they fail, so does Copy.
+// CloneWith rebuilds *p through the functions of a codec directive. If they fail, so does Try.
 func CloneWith[T any](p *T, encode func(T) ([]byte, error), decode func([]byte) (T, error)) {
 	CloneMarshaled(p, func() ([]byte, error) { return encode(*p) }, func(data []byte) (err error) {
 		*p, err = decode(data)

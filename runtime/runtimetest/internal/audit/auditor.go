@@ -1,8 +1,8 @@
 // Package audit finds the reads that a write forgets to evict.
 //
 // Before a write, it calls cached reads on the origin and keeps the entries that a cache would have
-// stored (plan.go chooses the calls). Afterwards it loads again those that the write did not evict,
-// and reports the ones that differ (check.go). Its entries never reach Redis.
+// stored (round.go; plan.go chooses the calls). Afterwards it loads again those that the write did
+// not evict, and reports the ones that differ (check.go). Its entries never reach Redis.
 package audit
 
 import (
@@ -31,9 +31,9 @@ type Auditor struct {
 	contexts contexts
 	span     *span
 	rounds   int
-	// excusable are the findings of the last method without a directive. Its caller may be about to
+	// deferred are the findings of the last method without a directive. Its caller may be about to
 	// call an Evict method.
-	excusable []staleEntry
+	deferred []staleEntry
 
 	probing   atomic.Bool
 	evictions evictions
@@ -44,8 +44,8 @@ func (s *Suite) NewAuditor(fail func(message string)) *Auditor {
 	return &Auditor{suite: s, fail: fail}
 }
 
-// tap is the [cached.Audit] of one wrapper.
-type tap struct {
+// wrapperAudit is the [cached.Audit] of one wrapper.
+type wrapperAudit struct {
 	*Auditor
 	outliner cached.Outliner
 	// outline has a wrapper around the same origin. It is nil if that belongs to a transaction.
@@ -54,7 +54,7 @@ type tap struct {
 
 // Wrap implements [cached.Auditor].
 func (a *Auditor) Wrap(outliner cached.Outliner, next any, binding cached.Binding) cached.Audit {
-	t := &tap{Auditor: a, outliner: outliner}
+	t := &wrapperAudit{Auditor: a, outliner: outliner}
 	if next == nil || currentProbe() != nil {
 		return t
 	}
@@ -67,9 +67,9 @@ func (a *Auditor) Wrap(outliner cached.Outliner, next any, binding cached.Bindin
 	return t
 }
 
-// wrapper returns what is known of the tap's interface, or nil. Of several wrappers of one
+// wrapper returns what is known of the wrapped interface, or nil. Of several wrappers of one
 // interface, the audit calls the one that was used last.
-func (t *tap) wrapper() *wrapper {
+func (t *wrapperAudit) wrapper() *wrapper {
 	at := slices.IndexFunc(t.wrappers, func(w *wrapper) bool { return w.outliner == t.outliner })
 	if at < 0 {
 		return nil
@@ -81,7 +81,7 @@ func (t *tap) wrapper() *wrapper {
 }
 
 // Read implements [cached.Audit].
-func (t *tap) Read(ctx context.Context, l *cached.Lookup) context.Context {
+func (t *wrapperAudit) Read(ctx context.Context, l *cached.Lookup) context.Context {
 	if p := currentProbe(); p != nil {
 		return p.intercept(ctx, l)
 	}
@@ -103,7 +103,7 @@ func (t *tap) Read(ctx context.Context, l *cached.Lookup) context.Context {
 	c := t.callOf(r, t.contexts.add(ctx), args)
 	r.noteTestCall(c)
 	if t.span == nil {
-		t.settleExcusable()
+		t.reportDeferred()
 		t.checkRead(c)
 	}
 	return ctx
@@ -116,7 +116,7 @@ func (a *Auditor) isInsideProbe(ctx context.Context) bool {
 }
 
 // Write implements [cached.Audit].
-func (t *tap) Write(ctx context.Context, name string, values []any, holdsTx bool) (end func()) {
+func (t *wrapperAudit) Write(ctx context.Context, name string, values []any, holdsTx bool) (end func()) {
 	if v := reflect.ValueOf(ctx); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		ctx = context.Background() // a method that is only forwarded may be given none
 	}
@@ -134,7 +134,7 @@ func (t *tap) Write(ctx context.Context, name string, values []any, holdsTx bool
 
 // Tx implements [engine.Auditor].
 func (a *Auditor) Tx(ctx context.Context) (end func()) {
-	return (&tap{Auditor: a}).Write(ctx, "", nil, false)
+	return (&wrapperAudit{Auditor: a}).Write(ctx, "", nil, false)
 }
 
 // Evicted implements [engine.Auditor].
@@ -144,7 +144,7 @@ func (a *Auditor) Evicted(space keys.Space, w fleet.Write) { a.evictions.add(spa
 func (a *Auditor) Finish() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.settleExcusable()
+	a.reportDeferred()
 }
 
 func (a *Auditor) reads() (all []*read) {

@@ -92,22 +92,22 @@ func (a *Auditor) found(stale staleEntry) {
 	if stale.culprit.hasDirective() {
 		a.reportStale(stale)
 	} else {
-		a.excusable = append(a.excusable, stale)
+		a.deferred = append(a.deferred, stale)
 	}
 }
 
-// settleExcusable reports the entries that no Evict method has dropped since.
-func (a *Auditor) settleExcusable() {
-	if a.excusable == nil {
+// reportDeferred reports the entries that no Evict method has dropped since.
+func (a *Auditor) reportDeferred() {
+	if a.deferred == nil {
 		return
 	}
 	evicted := a.evictions.take()
-	for _, stale := range a.excusable {
+	for _, stale := range a.deferred {
 		if evicted.spares(stale.entry) {
 			a.reportStale(stale)
 		}
 	}
-	a.excusable = nil
+	a.deferred = nil
 }
 
 func (a *Auditor) reportStale(stale staleEntry) {

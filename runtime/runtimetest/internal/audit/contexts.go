@@ -96,14 +96,14 @@ func (cs *contexts) others(ctx *seenContext) (others []*seenContext) {
 	return others
 }
 
-// spy notes the keys that one call asks for.
-type spy struct {
+// keyRecorder is a context that notes the keys that one call asks for.
+type keyRecorder struct {
 	context.Context
 	all   *contexts
 	found atomic.Bool
 }
 
-func (s *spy) Value(key any) any {
+func (s *keyRecorder) Value(key any) any {
 	value := s.Context.Value(key)
 	if value != nil {
 		s.found.Store(true)

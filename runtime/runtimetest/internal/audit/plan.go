@@ -2,165 +2,34 @@ package audit
 
 import (
 	"cmp"
-	"context"
 	"reflect"
 	"slices"
-
-	"github.com/cachegen/cachegen/runtime/internal/engine"
 )
 
-// How many calls of each read a round makes, at most. These decide both what the audit finds and
-// what it costs; the command examples/tracker/mutants measures the two.
-const (
-	// maxAimed is for calls that are made from the write's own values.
-	maxAimed = 8
-	// maxRows is for calls that gave a row before.
-	maxRows = 5
-	// maxRepeated is for the calls that the test has made.
-	maxRepeated = 4
-	// maxExplored is for calls that were never tried, in each pass. A pass uses the values that the
-	// one before has found, so that it gets from a project to its issues, and on to their comments.
-	maxExplored = 3
-	passes      = 3
-	// maxRetried is for calls that gave no row before, which a fixture may have changed.
-	maxRetried = 1
-	// fullReads is how many reads get these in full. With more, each gets a smaller share.
-	fullReads = 40
-)
-
-// round is the entries that the audit holds for one write, or for one read of the test's.
-type round struct {
-	*Auditor
-	number  int
-	context *seenContext
-	// aims are the write's values, and near those that this round's answers showed.
-	aims, near []value
-	// share is the percentage of the limits that each read gets.
-	share int
-
-	held  []held
-	tried map[*call]bool
-}
-
-type held struct {
-	*call
-	entry *Entry
-	aimed bool
-}
-
-func (a *Auditor) newRound(ctx *seenContext, aims []value) *round {
-	a.rounds++
-	share := 100 * fullReads / max(fullReads, len(a.reads()))
-	return &round{Auditor: a, number: a.rounds, context: ctx, aims: aims, share: share, tried: map[*call]bool{}}
-}
-
-// fill loads the entries that a write with these values is likeliest to make stale.
-func (a *Auditor) fill(ctx context.Context, aims []value) *round {
-	if engine.Bypassed(ctx) {
-		ctx = a.contexts.withoutBypass()
-	}
-	o := a.newRound(a.contexts.add(ctx), aims)
-	for _, r := range a.reads() {
-		if r.owner == r {
-			o.try(o.aimed(r), maxAimed, true)
-			o.try(o.withRows(r), maxRows, false)
-			o.try(r.testCalls, maxRepeated, false)
-			o.try(o.withoutRows(r), maxRetried, false)
-		}
-	}
-	for range passes {
-		known := len(o.held)
-		for _, r := range a.reads() {
-			if r.owner == r {
-				o.try(o.untried(r), maxExplored, false)
-			}
-		}
-		if !slices.ContainsFunc(o.held[known:], held.hasRow) {
-			break
-		}
-	}
-	for _, r := range a.reads() {
-		o.tryTwins(r)
-	}
-	o.checkKeys()
-	return o
-}
-
-// try loads the first calls that this round lacks.
-func (o *round) try(calls []*call, limit int, aimed bool) {
-	limit = max(1, limit*o.share/100)
-	for _, c := range calls {
-		c = cmp.Or(c.read.byID[c.id], c)
-		if limit > 0 && !o.tried[c] && !c.dropped {
-			o.hold(c, aimed)
-			limit--
-		}
-	}
-}
-
-func (o *round) hold(c *call, aimed bool) {
-	r := c.read
-	r.remember(c)
-	o.tried[c], c.tried, c.promising = true, o.number, false
-	e := o.load(c)
-	if r.hasRow(e) && !sameAnswer(e, c.last) && !sameAnswer(e, o.load(c)) {
-		o.drop(c)
-		return
-	}
-	o.learn(c, e)
-	if e != nil {
-		o.held = append(o.held, held{c, e, aimed})
-	}
-	if c.hasRow() && (aimed || o.relevance(c) > 0) {
-		for _, v := range c.shows {
-			isRepeat := func(old value) bool { return old.id == v.id && old.name == v.name }
-			if len(o.near) < maxPooled && !slices.ContainsFunc(o.near, isRepeat) {
-				o.near = append(o.near, v)
-			}
-		}
-	}
-}
-
-// learn keeps a call's answer, and the values in it.
-func (a *Auditor) learn(c *call, e *Entry) {
-	unchanged := sameAnswer(e, c.last)
-	c.last = e
-	if unchanged {
-		return
-	}
-	c.shows = harvest(c.read.params, c.args)
-	if c.hasRow() {
-		shown := harvest(nil, c.read.resultsOf(e))
-		c.shows = append(c.shows, shown...)
-		a.values.add(shown)
-		a.suite.note(c.read.owner.name, gaveRow)
-	}
-}
+// This file chooses the calls that a round makes of one read.
 
 // aimed makes calls from the write's values, and for the id that a new row would get.
 func (o *round) aimed(r *read) []*call {
 	bases := o.bases(r)
-	var byAffinity [3][]*call
+	var ranked ranking[*call]
 	if len(r.slots) != 1 {
 		for _, base := range bases {
-			byAffinity[2] = append(byAffinity[2], o.callOf(r, o.context, base))
+			ranked.add(sameSubject, o.callOf(r, o.context, base))
 		}
 	}
 	for _, s := range r.slots {
-		add := func(likelihood int, v value) {
-			byAffinity[likelihood] = append(byAffinity[likelihood], o.callOf(r, o.context, s.with(bases[0], v)))
-		}
-		for _, v := range s.choose(o.aims, 0) {
-			add(affinity(s.name, v.name), v)
+		add := func(a affinity, v value) { ranked.add(a, o.callOf(r, o.context, s.with(bases[0], v))) }
+		for _, v := range s.choose(o.aims, unrelated) {
+			add(affinityOf(s.name, v.name), v)
 		}
 		for _, v := range s.successors(r, o.values[classOf(s.plain)]) {
-			add(1, v)
+			add(bothIDs, v)
 		}
 		if s.isPaging {
-			add(1, valueOf(1))
+			add(bothIDs, valueOf(1))
 		}
 	}
-	calls := slices.Concat(byAffinity[2], byAffinity[1], byAffinity[0])
+	calls := ranked.likeliestFirst()
 	if r.contextAt >= 0 && len(calls) > 0 {
 		// A write in one scope may change what another sees.
 		for _, other := range o.contexts.others(o.context) {
@@ -173,10 +42,10 @@ func (o *round) aimed(r *read) []*call {
 // bases are the arguments that are varied one slot at a time. There is always one.
 func (o *round) bases(r *read) (bases [][]reflect.Value) {
 	if rows := o.withRows(r); len(rows) > 0 && rows[0].hasRow() {
-		bases = append(bases, o.steered(r, rows[0].args))
+		bases = append(bases, o.withWriteValues(r, rows[0].args))
 	}
 	if len(r.testCalls) > 0 {
-		bases = append(bases, o.steered(r, r.testCalls[0].args))
+		bases = append(bases, o.withWriteValues(r, r.testCalls[0].args))
 	}
 	sparse := o.madeUp(r, false)
 	bases = append(bases, sparse)
@@ -193,10 +62,10 @@ func (o *round) bases(r *read) (bases [][]reflect.Value) {
 	return append(bases, o.madeUp(r, true))
 }
 
-// steered puts the write's values into the slots that have their names.
-func (o *round) steered(r *read, args []reflect.Value) []reflect.Value {
+// withWriteValues puts the write's values into the slots that have their names.
+func (o *round) withWriteValues(r *read, args []reflect.Value) []reflect.Value {
 	for _, s := range r.slots {
-		if chosen := s.choose(o.aims, 2); len(chosen) > 0 && !s.isEnum() {
+		if chosen := s.choose(o.aims, sameSubject); len(chosen) > 0 && !s.isEnum() {
 			args = s.with(args, chosen[0])
 		}
 	}
@@ -213,9 +82,9 @@ func (o *round) madeUp(r *read, all bool) []reflect.Value {
 	unused := slices.Clone(o.aims)
 	for _, s := range r.slots {
 		seen := slices.Concat(unused, o.near, o.values[classOf(s.plain)])
-		chosen := s.choose(seen, 2)
+		chosen := s.choose(seen, sameSubject)
 		if all || len(s.path) == 0 {
-			chosen = slices.Concat(s.choose(unused, 0), s.choose(seen, 0), s.defaults())
+			chosen = slices.Concat(s.choose(unused, unrelated), s.choose(seen, unrelated), s.defaults())
 		}
 		switch {
 		case s.isLimit:
@@ -238,7 +107,7 @@ func (o *round) relevance(c *call) (score int) {
 		best := 0
 		for _, v := range c.shows {
 			if v.id == aim.id {
-				best = max(best, 1+affinity(v.name, aim.name))
+				best = max(best, 1+int(affinityOf(v.name, aim.name)))
 			}
 		}
 		score += best
@@ -295,7 +164,7 @@ func (o *round) untried(r *read) (calls []*call) {
 	candidates := make([][]value, len(r.slots))
 	for i, s := range r.slots {
 		seen := slices.Concat(o.near, o.values[classOf(s.plain)])
-		named, others := s.choose(seen, 1), s.choose(seen, 0)
+		named, others := s.choose(seen, bothIDs), s.choose(seen, unrelated)
 		named = named[:min(len(named), maxCandidates/2)]
 		candidates[i] = slices.Concat(named, s.successors(r, nil), s.defaults(), others[len(named):])
 	}

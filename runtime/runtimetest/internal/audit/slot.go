@@ -93,14 +93,14 @@ func (s *slot) accepts(v value) bool {
 }
 
 // choose returns those of the values that the slot accepts, each once, the likeliest first.
-func (s *slot) choose(values []value, minAffinity int) (chosen []value) {
-	var byAffinity [3][]int
+func (s *slot) choose(values []value, least affinity) (chosen []value) {
+	var ranked ranking[int]
 	for i, v := range values {
-		if likelihood := affinity(s.name, v.name); likelihood >= minAffinity && s.accepts(v) {
-			byAffinity[likelihood] = append(byAffinity[likelihood], i)
+		if a := affinityOf(s.name, v.name); a >= least && s.accepts(v) {
+			ranked.add(a, i)
 		}
 	}
-	for _, i := range slices.Concat(byAffinity[2], byAffinity[1], byAffinity[0]) {
+	for _, i := range ranked.likeliestFirst() {
 		isRepeat := func(old value) bool { return old.id == values[i].id }
 		if len(chosen) < 2*maxCandidates && !slices.ContainsFunc(chosen, isRepeat) {
 			chosen = append(chosen, values[i])
@@ -178,7 +178,7 @@ func (s *slot) successors(r *read, seen []value) []value {
 			withRow = max(withRow, v.Convert(reflect.TypeFor[int64]()).Int())
 		}
 	}
-	for _, v := range s.choose(seen, 2) {
+	for _, v := range s.choose(seen, sameSubject) {
 		named = max(named, v.Convert(reflect.TypeFor[int64]()).Int())
 	}
 	next := []value{valueOf(cmp.Or(named, withRow) + 1)}

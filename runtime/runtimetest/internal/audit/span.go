@@ -4,9 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/cachegen/cachegen/runtime/internal/engine"
 )
@@ -17,6 +15,7 @@ type span struct {
 	// open counts its calls that have not returned.
 	open   int
 	writes []*write
+	// before has the entries from before the writes. It is nil if the span is not checked.
 	before *round
 	// overlapped is set if another write ran meanwhile, so that no change can be blamed on this one.
 	overlapped atomic.Bool
@@ -65,7 +64,7 @@ func (a *Auditor) begin(ctx context.Context, w *write, holdsTx bool) (end func()
 
 	s := a.span
 	if s == nil {
-		a.settleExcusable()
+		a.reportDeferred()
 		s = &span{goroutine: goroutineID(), done: make(chan struct{})}
 		a.span = s
 		turn.take(s)
@@ -99,54 +98,5 @@ func (a *Auditor) end(s *span, w *write) {
 	isSkipped := func(w *write) bool { return w.skipped }
 	if s.before != nil && !s.overlapped.Load() && !evicted.unknown && !slices.ContainsFunc(s.writes, isSkipped) {
 		a.checkWrite(s, evicted)
-	}
-}
-
-// turn lets the spans of one process run one at a time. Parallel tests have a cache each, but may
-// share a database, where one's write would look like another's forgotten eviction.
-var turn turns
-
-type turns struct {
-	mu     sync.Mutex
-	holder *span
-}
-
-// maxTurn is how long a span waits for another, which may in turn be waiting for it.
-const maxTurn = 5 * time.Second
-
-func (t *turns) take(s *span) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for t.holder != nil {
-		holder := t.holder
-		t.mu.Unlock()
-		ended := holder.goroutine != s.goroutine && isClosedWithin(holder.done, maxTurn)
-		t.mu.Lock()
-		if !ended && t.holder == holder {
-			holder.overlapped.Store(true)
-			s.overlapped.Store(true)
-			break
-		}
-	}
-	t.holder = s
-}
-
-func (t *turns) release(s *span) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.holder == s {
-		t.holder = nil
-	}
-	close(s.done)
-}
-
-func isClosedWithin(done <-chan struct{}, limit time.Duration) bool {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case <-done:
-		return true
-	case <-timer.C:
-		return false
 	}
 }

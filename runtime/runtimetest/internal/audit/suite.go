@@ -51,10 +51,10 @@ func NewSuite(skip []string) *Suite {
 	}
 }
 
-func names(short, full string) bool { return strings.HasSuffix("."+full, "."+short) }
+func isNameOf(short, full string) bool { return strings.HasSuffix("."+full, "."+short) }
 
 func (s *Suite) skips(name string) bool {
-	return slices.ContainsFunc(s.skip, func(skip string) bool { return names(skip, name) })
+	return slices.ContainsFunc(s.skip, func(skip string) bool { return isNameOf(skip, name) })
 }
 
 // WantsHit reports whether a wrong hit of this method is news.
@@ -188,7 +188,7 @@ func (s *Suite) idlePairs(write string) (reads []string) {
 func (s *Suite) describeSkipped() (items []string) {
 	all := slices.Collect(maps.Keys(s.methods))
 	for _, skip := range s.skip {
-		if !slices.ContainsFunc(all, func(name string) bool { return names(skip, name) }) {
+		if !slices.ContainsFunc(all, func(name string) bool { return isNameOf(skip, name) }) {
 			skip += " (there is no such method)"
 		}
 		items = append(items, skip)

@@ -55,7 +55,7 @@ func (o *round) twinsOf(c *call) (twins []*call) {
 		if s.keyed {
 			continue
 		}
-		seen := s.choose(slices.Concat(o.aims, o.values[classOf(s.plain)]), 0)
+		seen := s.choose(slices.Concat(o.aims, o.values[classOf(s.plain)]), unrelated)
 		for _, v := range slices.Concat(seen[:min(len(seen), maxTwins)], s.defaults()) {
 			twin := o.callOf(r, c.context, s.with(c.args, v))
 			if s.keyed || identify(twin.args...) == identify(c.args...) {
@@ -85,9 +85,9 @@ func (o *round) checkKeys() {
 	for _, h := range o.held {
 		shared := sharing{h.entry.Key, h.entry.Lacked}
 		for _, twin := range byKey[shared] {
-			if wrongs(twin, h) {
+			if isWrongFor(twin, h) {
 				o.reportTwins(twin, h)
-			} else if wrongs(h, twin) {
+			} else if isWrongFor(h, twin) {
 				o.reportTwins(h, twin)
 			}
 		}
@@ -95,8 +95,8 @@ func (o *round) checkKeys() {
 	}
 }
 
-// wrongs reports whether the first call's entry would be a wrong answer to the second.
-func wrongs(first, second held) bool {
+// isWrongFor reports whether the first call's entry would be a wrong answer to the second.
+func isWrongFor(first, second held) bool {
 	if !first.entry.Stored || first.entry.Kind == entry.Absent || sameAnswer(first.entry, second.entry) {
 		return false
 	}
