@@ -120,7 +120,8 @@ func (db *database) checkPartners() {
 func (db *database) reportTypo(use tableUse, candidates, reported map[string]bool, cause string) {
 	for _, name := range slices.Sorted(maps.Keys(candidates)) {
 		if diag.IsTypo(use.Table, name) && !reported[name] {
-			use.errorf("%s table %s; did you mean %s? If not, write //cache:table %[2]s", cause, use.Table, name)
+			use.errorf("%s table %s; did you mean %s? If not, name it on the methods that do, "+
+				"or write //cache:table %[2]s", cause, use.Table, name)
 			return
 		}
 	}
@@ -182,11 +183,22 @@ func checkColumnSpelling(uses []tableUse) {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(otherSide)) {
-			if diag.IsTypo(use.Column, name) {
+			if diag.IsTypo(use.Column, name) && !givenTogether(uses, use.Column, name) {
 				use.errorf("no %s gives %s.%s; did you mean %s? If not, leave it out, since it has no effect",
 					others, use.Table, use.Column, name)
 				break
 			}
 		}
 	}
+}
+
+// givenTogether reports whether one method gives both columns, which shows that pet_id and vet_id are two.
+func givenTogether(uses []tableUse, a, b string) bool {
+	givesA := map[*model.Method]bool{}
+	for _, use := range uses {
+		if use.Column == a && use.Method != nil {
+			givesA[use.Method] = true
+		}
+	}
+	return slices.ContainsFunc(uses, func(use tableUse) bool { return use.Column == b && givesA[use.Method] })
 }
