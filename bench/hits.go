@@ -54,7 +54,11 @@ func (w workload[V]) through(name string, store users.Store) getter {
 
 // getters returns cachegen's and then the peers'.
 func (w workload[V]) getters(r *rig, s site, origin *users.Origin, peers []peer[V]) []getter {
-	getters := []getter{w.through("cachegen", r.wrap(s, r.namespace(), origin))}
+	ours := w.through("cachegen", r.wrap(s, r.namespace(), origin))
+	return append([]getter{ours}, w.peerGetters(r, s, origin, peers)...)
+}
+
+func (w workload[V]) peerGetters(r *rig, s site, origin *users.Origin, peers []peer[V]) (getters []getter) {
 	for _, p := range peers {
 		getters = append(getters, w.throughPeer(p.name, p.open(r, s), r.namespace(), origin))
 	}

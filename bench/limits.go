@@ -14,7 +14,7 @@ import (
 func bareGET(r *rig) comparison {
 	s, origin, namespace := single(r), &users.Origin{}, r.namespace()
 	client := r.connect(s, 0)
-	peers := oneRow.getters(r, s, origin, redisPeers[users.User]())[1:]
+	peers := oneRow.peerGetters(r, s, origin, redisPeers[users.User]())
 	r.warm(oneRow.keys, oneRow.throughPeer("", textbook[users.User](client), namespace, origin).get)
 	bare := getter{"a bare GET", func(ctx context.Context, id int64) error {
 		return client.Get(ctx, peerKey(namespace, id)).Err()
@@ -25,7 +25,7 @@ func bareGET(r *rig) comparison {
 // bareMap finds a row by its key in a map that has no lock, limit or expiry, and copies it for the caller.
 func bareMap(r *rig) comparison {
 	origin, namespace := &users.Origin{}, r.namespace()
-	peers := oneLocalRow.getters(r, single(r), origin, localPeers[users.User]())[1:]
+	peers := oneLocalRow.peerGetters(r, single(r), origin, localPeers[users.User]())
 	rows := make(map[string]*users.User)
 	for id := range oneLocalRow.keys {
 		row, err := origin.Get(r.ctx, id+1)
