@@ -36,12 +36,11 @@ func Link(wrapper string, digests map[keys.Method]uint64) {
 	linked.manifest[wrapper] = digests
 }
 
-// builds is this process's build, and the others on record.
+// builds is this process's build.
 type builds struct {
 	id, text string
 	// announced is set while Redis is known to have the text.
 	announced bool
-	onRecord  map[string]Manifest
 	// settled are the live builds for which nothing is left to retire.
 	settled []string
 }
@@ -77,19 +76,19 @@ func (b *builds) describe(beat *store.Beat) {
 	}
 }
 
-// learnBuilds returns the disputed reads.
-func (f *Fleet) learnBuilds(texts map[string]string, before map[keys.Method]bool) map[keys.Method]bool {
+// learnBuilds puts the builds on record, and the reads that they dispute, into the next view.
+func (f *Fleet) learnBuilds(view *View, texts map[string]string) {
 	b := &f.builds
 	b.announced = texts[b.id] == b.text
 	if !b.announced {
 		f.beatSoon()
 	}
 	texts[b.id] = b.text
-	b.onRecord, b.settled = ParseManifests(texts), nil
+	view.builds, b.settled = ParseManifests(texts), nil
 
-	disputed := Disputes(b.onRecord)
+	disputed := Disputes(view.builds)
 	switch {
-	case maps.Equal(disputed, before):
+	case maps.Equal(disputed, view.Disputed):
 	case len(disputed) == 0:
 		f.config.Logger.Info("cachegen: the builds agree again; caching resumes")
 	default:
@@ -97,7 +96,7 @@ func (f *Fleet) learnBuilds(texts map[string]string, before map[keys.Method]bool
 			"cachegen: another build caches differently; until it has gone, these reads go to the origin",
 			"methods", familiesOf(disputed))
 	}
-	return disputed
+	view.Disputed = disputed
 }
 
 // HasRead reports whether a build on record serves or evicts a read of this name.
@@ -150,18 +149,17 @@ func markMissing(missing map[keys.Method]bool, reads, from map[keys.Method]uint6
 
 // retireBuilds strikes off the builds that have gone, after sweeping what they disputed.
 func (f *Fleet) retireBuilds(live []string) {
-	b := &f.builds
+	b, onRecord, disputed := &f.builds, f.View().builds, f.View().Disputed
 	slices.Sort(live)
-	if b.onRecord == nil || slices.Equal(live, b.settled) {
+	if onRecord == nil || slices.Equal(live, b.settled) {
 		return
 	}
-	disputed := f.View().Disputed
-	remainders := remaindersOf(b.onRecord, live, disputed)
+	remainders := remaindersOf(onRecord, live, disputed)
 	if len(remainders) == 0 {
 		b.settled = live
 		return
 	}
-	after := maps.Clone(b.onRecord)
+	after := maps.Clone(onRecord)
 	maps.Copy(after, remainders)
 	resolved := maps.Clone(disputed)
 	for read := range Disputes(after) {

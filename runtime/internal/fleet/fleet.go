@@ -186,8 +186,7 @@ func (f *Fleet) learn(pulse store.Pulse) {
 	if state := pulse.State; state != nil {
 		f.version = state.Version
 		view := *f.View()
-		view.Disputed = f.learnBuilds(state.Manifests, view.Disputed)
-		view.builds = f.builds.onRecord
+		f.learnBuilds(&view, state.Manifests)
 		view.modes = f.learnModes(state.Modes, view.modes)
 		view.kept = learnKept(state.Kept, view.kept)
 		f.view.Store(&view)
