@@ -95,10 +95,11 @@ func (c *Cluster) Remove(gone, heir *Server) {
 	}
 	heir.Do("cluster", "addslotsrange", first, end-1)
 	heir.Do("cluster", "bumpepoch")
-	// A reset is refused while the node has keys, and its clients may still be writing.
+	// A reset is refused while a primary has keys, and its clients may still be writing.
 	client := Connect(c.t, gone.Addr)
 	Eventually(c.t, 20*time.Second, "the node to be reset", func() bool {
-		return client.FlushAll(ctx).Err() == nil && client.ClusterResetSoft(ctx).Err() == nil
+		client.FlushAll(ctx) // refused if the node has heard of its heir, and has become its replica
+		return client.ClusterResetSoft(ctx).Err() == nil
 	})
 	for _, node := range c.Primaries {
 		node.await(fmt.Sprint("cluster_slots_ok:", slotCount), "cluster", "info")
