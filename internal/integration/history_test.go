@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -90,19 +89,27 @@ func (h *history) run(disturb func(*rand.Rand)) {
 	}
 	defer workers.Wait()
 	for random := rand.New(rand.NewPCG(*historySeed, historyWorkers)); running(); rounds.Add(1) {
+		// Every other fault strikes a cache that works. On a busy machine it might otherwise never recover.
+		if h.faulty && rounds.Load()%2 == 0 {
+			before := h.hits()
+			eventually(h.t, "a hit", func() bool { return h.hits() > before || !running() })
+		}
 		disturb(random)
 	}
 
-	var hits uint64
+	h.t.Logf("%d operations, %d reads checked, %d hits, %d disturbances", h.done.Load(), h.checked.Load(), h.hits(), rounds.Load())
+	if h.hits() == 0 {
+		h.t.Error("no read was a hit, so the history says nothing")
+	}
+}
+
+func (h *history) hits() (hits uint64) {
 	for _, n := range h.nodes {
 		for _, stats := range n.cache.Stats().Methods {
 			hits += stats.Hits + stats.LocalHits
 		}
 	}
-	h.t.Logf("%d operations, %d reads checked, %d hits, %d disturbances", h.done.Load(), h.checked.Load(), hits, rounds.Load())
-	if hits == 0 {
-		h.t.Error("no read was a hit, so the history says nothing")
-	}
+	return hits
 }
 
 func (h *history) step(random *rand.Rand, at int) {
