@@ -17,7 +17,7 @@ type Catalog interface {
 	//cache:evict Product(id)
 	Delete(ctx context.Context, id int64) error
 
-	//cache:lock stock(id)
+	//cache:lock stock(id) wait=1m
 	//cache:evict Product(id)
 	Buy(ctx context.Context, id int64) error
 

@@ -135,7 +135,7 @@ func (c *CachedCatalog) Buy(ctx context.Context, id int64) error {
 	write := cached.Write{
 		Name: "main.Catalog.Buy",
 		Locks: locks.Take(func(set *locks.Set) {
-			set.Add("stock", 5*time.Second).Int(id)
+			set.Add("stock", time.Minute).Int(id)
 		}),
 		Targets: func(targets *cached.Targets) {
 			catalogProduct.Evict(targets, &catalogProductCall{id: id})
